@@ -1,0 +1,1 @@
+"""What every layer uses: errors, limits, files, threads and the registry of kinds."""

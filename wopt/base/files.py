@@ -1,0 +1,58 @@
+"""Reading text, and writing files so that none is ever seen half-written."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wopt.base.errors import WoptError
+from wopt.base.limits import MAX_TEXT_BYTES
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: PathLike) -> str:
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise WoptError(f"{path}: a text file may hold at most {MAX_TEXT_BYTES >> 20} MiB.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise WoptError(f"{path}: expected UTF-8 text. If this is the right file, save it as UTF-8.") from None
+    except OSError as error:
+        raise WoptError(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path, which takes the final name only once the block has succeeded."""
+    path = Path(path)
+    with _scratch_beside(path) as scratch:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path.resolve())
+
+
+def check_writable(path: PathLike) -> None:
+    """Fail now, not after long work, if `path` cannot be written."""
+    with _scratch_beside(Path(path)):
+        pass
+
+
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    try:
+        if path.exists() and not path.is_file():
+            raise WoptError(f"{path}: expected the name of a file to write, found a folder or a device.")
+        folder = path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        # No image suffix: what a killed run leaves behind must not be taken for a picture.
+        scratch = folder / f".wopt-{os.urandom(6).hex()}.part"
+        scratch.touch(exist_ok=False)
+        try:
+            yield scratch
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise WoptError(f"{path}: cannot be written: {error.strerror or error}.") from None

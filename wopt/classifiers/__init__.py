@@ -1,0 +1,1 @@
+"""Classifiers: from a table of features to classes or grey values."""

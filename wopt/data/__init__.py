@@ -1,0 +1,1 @@
+"""Images, labels, Imagesets and windows."""

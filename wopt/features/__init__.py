@@ -1,0 +1,1 @@
+"""Feature extractors: what a classifier sees of a pixel's surroundings."""

@@ -1,0 +1,1 @@
+"""The operator interface, and what is written once against it."""
