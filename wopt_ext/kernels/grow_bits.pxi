@@ -76,7 +76,7 @@ cdef class BitGrower:
         if least == INT32_MAX:
             return -1
         for b in range(self.bits):
-            rank = min(rank, ranks[b] | (INT32_MAX if impurity[b] != least else 0))
+            rank = min(rank, (ranks[b] & INT32_MAX) | (INT32_MAX if impurity[b] != least else 0))
         return rank & 0xFFFF
 
     cdef inline void close(self, Py_ssize_t level) noexcept nogil:
@@ -157,9 +157,11 @@ def grow_bit_tree(const uint64_t[:, ::1] planes, const int64_t[::1] lengths, con
     cdef BitGrower g = BitGrower()
     cdef Py_ssize_t k, bit, level = 0, start = 0, work = 0
     cdef Py_ssize_t leaves = min(planes.shape[1], <Py_ssize_t>1 << min(max_depth, 30))
+    if not leaves:
+        raise ValueError("A tree needs at least one row.")
     g.planes, g.n, g.classes = planes.shape[0], planes.shape[1], lengths.shape[0]
     g.ranks, g.bits, g.width = ranks, ranks.shape[0], ranks.shape[0] // 64
-    g.max_depth, g.min_leaf, g.nodes, g.mixed = max_depth, min_leaf, 1, g.classes
+    g.max_depth, g.min_leaf, g.nodes, g.mixed = max_depth, max(min_leaf, 1), 1, g.classes
     g.buffers = np.empty((2, g.planes, g.n), np.uint64)
     cdef uint8_t[::1] span_memory = np.empty(STACK * g.classes * sizeof(Span), np.uint8)
     for k in range(STACK):

@@ -68,6 +68,8 @@ def grow_value_tree(code_t[:, ::1] codes, uint8_t[::1] slots, float[::1] targets
     Ties go to the first feature. `checkpoint` is called now and then.
     """
     cdef Py_ssize_t rows = codes.shape[1], leaves = min(rows, <Py_ssize_t>1 << min(max_depth, 30))
+    if not rows:
+        raise ValueError("A tree needs at least one row.")
     tree = np.zeros((3, 2 * leaves), np.int32)
     means_array = np.empty((outputs + leaves, outputs), np.float32)
     means_array[:outputs] = np.eye(outputs)

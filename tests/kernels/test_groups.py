@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from naive import SIZES
+
+
+def first_equal_rows(table):
+    seen = {}
+    return [seen.setdefault(tuple(row), index) for index, row in enumerate(table.tolist())]
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_distinct_rows(kernels, rng, width):
+    for rows in [*SIZES, 9000]:  # the last outgrows the hash table twice
+        for values in (1, 3, 2**14):
+            words = rng.integers(values, size=(width, rows), dtype=np.uint64) << np.uint64(50)
+            groups, first = kernels.distinct_rows(words)
+            expected = first_equal_rows(words.T)
+            assert first[groups].tolist() == expected
+            assert first.tolist() == sorted(set(expected))
+
+
+@pytest.mark.parametrize("values", [1, 2, 256])
+def test_split_groups(kernels, rng, values):
+    for rows in [*SIZES, 2000]:
+        columns = rng.integers(values, size=(4, rows), dtype=np.uint8)
+        groups, first = kernels.distinct_rows(np.zeros((1, rows), np.uint64))
+        sizes = np.bincount(groups)
+        for used, column in enumerate(columns, 1):
+            groups, first, sizes = kernels.split_groups(groups, first, sizes, column)
+            assert first[groups].tolist() == first_equal_rows(columns[:used].T)
+            assert np.array_equal(sizes, np.bincount(groups))
