@@ -1,0 +1,100 @@
+"""The one way that wopt runs work in parallel: an ordered, lazy map over Python threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sized
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from threading import Event, RLock
+from typing import Any, TypeVar
+
+from wopt.base.errors import WoptError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", default=())
+
+
+def job_count() -> int:
+    """How many threads the caller may use."""
+    if jobs := _jobs.get():
+        return jobs
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def use_jobs(count: int | None) -> Iterator[None]:
+    """Within the block, use this many threads. None means one for each core."""
+    if count is not None and count < 1:
+        raise WoptError(f"Expected at least 1 job, found {count}.")
+    token = _jobs.set(count)
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def in_worker() -> bool:
+    return bool(_stop_signals.get())
+
+
+def checkpoint() -> None:
+    """Long loops call this, so that they end soon after Ctrl-C or a failure elsewhere."""
+    for signal in _stop_signals.get():
+        if signal.is_set():
+            raise CancelledError
+
+
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], *, most_workers: int | None = None
+) -> Generator[Result, None, None]:
+    """`map`, a few items ahead of its reader. Workers share the jobs out, so maps may be nested."""
+    jobs = job_count()
+    workers = min(jobs, most_workers or jobs, len(items) if isinstance(items, Sized) else jobs)
+    if workers <= 1:
+        for item in items:
+            checkpoint()
+            yield function(item)
+        return
+
+    stop = Event()
+
+    def work(item: Item) -> Result:
+        _jobs.set(jobs // workers)
+        _stop_signals.set((*_stop_signals.get(), stop))
+        checkpoint()
+        return function(item)
+
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(copy_context().run, work, item))
+            if len(pending) > workers + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+class Memo:
+    """Values that are computed once, even when several threads ask at the same time."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = RLock()
+
+    def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._values:
+            with self._lock:
+                if key not in self._values:
+                    self._values[key] = compute()
+        return self._values[key]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Memo, ()  # a copy starts empty
