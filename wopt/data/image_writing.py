@@ -100,7 +100,10 @@ def _write_tiff(
 
     def write(target: Path, pages: Iterator[np.ndarray], *, bigtiff: bool) -> np.ndarray | None:
         """Gives the first page that did not fit, if any."""
-        with target.open("wb") as file, imageio.imopen(file, "w", plugin="tifffile", bigtiff=bigtiff) as tiff:
+        with (
+            target.open("wb") as file,
+            imageio.imopen(file, "w", plugin="tifffile", bigtiff=bigtiff) as tiff,  # type: ignore[call-overload]
+        ):
             for page in pages:
                 if not bigtiff and file.tell() + page.nbytes > _CLASSIC_TIFF_BYTES:
                     return page

@@ -7,9 +7,10 @@ that can be lifted only for the whole program.
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
-from PIL.BmpImagePlugin import BmpImageFile
+from PIL import Image, ImagePalette
+from PIL.BmpImagePlugin import BIT2MODE, BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 
 from wopt.data.formats.picture import Picture, StoredPage, animated, to_dpi
@@ -21,7 +22,22 @@ _CONVERSIONS = {"1": "L", "CMYK": "RGB"}
 
 class _StillGif(GifImageFile):
     # Preparing to erase the first frame costs a copy of it, and meets Pillow's pixel limit.
-    disposal_method = property(lambda self: 0, lambda self, value: None)  # type: ignore[assignment]
+    disposal_method = property(lambda self: 0, lambda self, value: None)
+
+
+class _BmpWithPalette(BmpImageFile):
+    # Pillow drops a palette of plain greys, and then misreads some bit depths.
+    def _open(self) -> None:
+        super()._open()
+        if self.mode in ("1", "L") and self.fp:
+            end_of_palette = self.fp.tell()
+            self.fp.seek(14)
+            info = self.fp.read(end_of_palette - 14)
+            length = int.from_bytes(info[:4], "little")
+            bits, layout = (info[10], "BGR") if length == 12 else (info[14], "BGRX")
+            self._mode, raw_mode = BIT2MODE[bits]
+            self.palette = ImagePalette.raw(layout, info[length:])
+            self.tile = [tile._replace(args=(raw_mode, *(tile.args or ())[1:])) for tile in self.tile]
 
 
 class _JpegWithoutExif(JpegImageFile):
@@ -30,8 +46,15 @@ class _JpegWithoutExif(JpegImageFile):
         return Image.Exif()
 
 
+_PLUGINS: dict[bytes, type[ImageFile]] = {
+    b"GI": _StillGif,
+    b"BM": _BmpWithPalette,
+    b"\xff\xd8": _JpegWithoutExif,
+}
+
+
 def open_picture(file: BinaryIO) -> Picture:
-    plugin = {b"GI": _StillGif, b"BM": BmpImageFile, b"\xff\xd8": _JpegWithoutExif}[file.read(2)]
+    plugin = _PLUGINS[file.read(2)]
     file.seek(0)
     image = plugin(file)
     if getattr(image, "is_animated", False):
