@@ -88,7 +88,7 @@ def test_learns_a_rule(kind, classes):
         assert chances[targets, np.arange(len(rows))].mean() > 0.9
     else:
         assert np.abs(model.scores(rows)[0] - targets).mean() < (0.5 if kind == "bits" else 10)
-    assert model.importance[[3, 35, 36, 50]].sum() > 0.8
+    assert set(model.importance.argsort()[-3:]) <= {3, 35, 36, 50}
 
 
 @pytest.mark.parametrize("level", LEVELS)
