@@ -12,6 +12,7 @@ _KINDS: dict[str, dict[str, str | type]] = {
     },
     "extractor": {
         "raw": "wopt.features.raw:RAWFeatureExtractor",
+        "planes": "wopt.features.planes:FilterPlanes",
         "combination": "wopt.combine.pattern:CombinationPattern",
     },
     "classifier": {
