@@ -46,5 +46,7 @@ def require(condition: Any, what: str) -> None:
 def require_array(array: Any, dtype: type, shape: tuple[int | None, ...], what: str) -> None:
     """None in `shape` stands for any length but zero."""
     require(isinstance(array, np.ndarray) and array.dtype == dtype and array.ndim == len(shape), what)
-    require(all(n == wanted or (wanted is None and n) for n, wanted in zip(array.shape, shape, strict=True)), what)
+    require(
+        all(n == wanted or (wanted is None and n) for n, wanted in zip(array.shape, shape, strict=True)), what
+    )
     require(array.flags.c_contiguous and np.isfinite(array).all(), what)

@@ -10,6 +10,8 @@ from wopt.base.limits import MAX_TEXT_BYTES
 
 PathLike = str | os.PathLike[str]
 
+MARK = "written by wopt"  # near the start or the end of each model, plot and report
+
 
 def read_text(path: PathLike) -> str:
     path = Path(path)
@@ -18,7 +20,9 @@ def read_text(path: PathLike) -> str:
             raise WoptError(f"{path}: a text file may hold at most {MAX_TEXT_BYTES >> 20} MiB.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise WoptError(f"{path}: expected UTF-8 text. If this is the right file, save it as UTF-8.") from None
+        raise WoptError(
+            f"{path}: expected UTF-8 text. If this is the right file, save it as UTF-8."
+        ) from None
     except OSError as error:
         raise WoptError(f"{path}: cannot be read: {error.strerror}.") from None
 
@@ -38,6 +42,24 @@ def check_writable(path: PathLike) -> None:
     """Fail now, not after long work, if `path` cannot be written."""
     with _scratch_beside(Path(path)):
         pass
+
+
+def check_output(path: PathLike, overwrite: bool) -> None:
+    """As `check_writable`, and refuse to replace a file that lacks wopt's mark."""
+    check_writable(path)
+    if not overwrite and Path(path).exists() and not _is_marked(Path(path)):
+        raise not_ours(path)
+
+
+def not_ours(path: PathLike) -> WoptError:
+    return WoptError(f"{path}: exists, and wopt did not write it. Choose another name, or give --overwrite.")
+
+
+def _is_marked(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(2048)
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 65536))
+        return not start or MARK.encode() in start + file.read()
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, S
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from threading import Event, RLock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from wopt.base.errors import WoptError
@@ -87,11 +87,11 @@ class Memo:
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}
-        self._lock = RLock()
+        self._locks: dict[Hashable, Lock] = {}
 
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         if key not in self._values:
-            with self._lock:
+            with self._locks.setdefault(key, Lock()):
                 if key not in self._values:
                     self._values[key] = compute()
         return self._values[key]

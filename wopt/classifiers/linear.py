@@ -1,0 +1,41 @@
+"""Linear classifiers."""
+
+import numpy as np
+
+from wopt.base.component import require_array
+from wopt.base.errors import WoptError
+from wopt.classifiers.base import Classifier, likeliest
+from wopt.features.rows import Rows
+from wopt.features.tables import Table
+from wopt_ext import kernels
+
+
+class Linear(Classifier):
+    """A margin for each class, or a single one for the second of two. Fitted scikit-learn models become this."""
+
+    learned = ("weights", "bias")
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def fit(self, rows: Rows) -> None:
+        raise WoptError("To train a linear classifier, use scikit-learn's, such as LogisticRegression.")
+
+    def margins(self, table: Table) -> np.ndarray:
+        values = table.as_values()
+        return kernels.weighted_sums(values.data, values.columns, self.weights, self.bias)
+
+    def scores(self, table: Table) -> np.ndarray:
+        margins = self.margins(table)
+        if len(margins) == 1:
+            margins = np.vstack([np.zeros_like(margins), margins])
+        odds = np.exp(margins - margins.max(axis=0))
+        return (odds / odds.sum(axis=0)).astype(np.float32)
+
+    def predict(self, table: Table) -> np.ndarray:
+        margins = self.margins(table)
+        return (margins[0] > 0).view(np.uint8) if len(margins) == 1 else likeliest(margins)
+
+    def check(self, features: int, outputs: int) -> None:
+        margins = 1 if outputs == 2 else outputs
+        require_array(self.weights, np.float64, (margins, features), "linear weights")
+        require_array(self.bias, np.float64, (margins,), "linear bias")

@@ -1,0 +1,110 @@
+"""The features of a two-level operator: the outputs of the first level."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wopt.base.component import require
+from wopt.base.errors import WoptError
+from wopt.combine.outputs import outputs_of, scored_classes, support
+from wopt.data import windows
+from wopt.data.dataset import Dataset
+from wopt.data.task import Task, common_task
+from wopt.data.tiles import Tile
+from wopt.data.values import value_name
+from wopt.data.windows import Window
+from wopt.features.base import Extractor
+from wopt.features.raw import Domain, Patterns
+from wopt.features.tables import Table, Values
+from wopt.operators.base import Operator
+
+
+class CombinationPattern(Extractor):
+    """The votes or, with `probabilities`, the probabilities of trained operators.
+
+    Of more than two classes, a classifier sees each member's support for each class.
+    """
+
+    task: Task
+
+    def __init__(self, *operators: Operator, probabilities: bool = False) -> None:
+        super().__init__()
+        if not operators or not all(isinstance(operator, Operator) for operator in operators):
+            raise WoptError(
+                "Expected trained operators, each as an argument: CombinationPattern(*operators)."
+            )
+        self.operators, self.probabilities = list(operators), bool(probabilities)
+        self.task = self._members_task = common_task([operator.task for operator in operators])
+
+    def settings(self) -> dict[str, Any]:
+        return {"operators": self.operators, "probabilities": self.probabilities}
+
+    @classmethod
+    def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:
+        return cls(*settings["operators"], probabilities=settings["probabilities"])
+
+    def __len__(self) -> int:
+        return self.width if self.probabilities else len(self.operators)
+
+    @property
+    def members(self) -> Sequence[Operator]:
+        return self.operators
+
+    @property
+    def width(self) -> int:
+        return len(self.operators) * len(scored_classes(self.task.target.outputs))
+
+    @property
+    def row_bytes(self) -> float:
+        return self.width if self.task.target.values else 4 * self.width
+
+    @cached_property
+    def reach(self) -> int:
+        return max(operator.reach for operator in self.operators)
+
+    @property
+    def raw_window(self) -> Window | None:
+        is_all_raw = all(operator.raw_window is not None for operator in self.operators)
+        return self._domain.window if is_all_raw and self._domain else None
+
+    def task_for(self, dataset: Dataset) -> Task:
+        return dataset.task_after(self._members_task)
+
+    def bind(self, task: Task) -> None:
+        require(common_task([task, self._members_task]).target == task.target, "combination of operators")
+        super().bind(task)
+
+    def extract(self, tile: Tile | Patterns) -> Table:
+        patterns = self._domain.read(tile) if self._domain and isinstance(tile, Tile) else tile
+        classes, columns = self.task.target.outputs, []
+        for operator in self.operators:
+            pixels = tile if operator.raw_window is None else patterns
+            outputs = outputs_of(operator, pixels, self.task, self.probabilities)
+            columns += (
+                [support(outputs, k, classes) for k in scored_classes(classes)] if classes > 1 else [*outputs]
+            )
+        return Values(np.stack(columns))
+
+    def feature_names(self) -> list[str]:
+        values, numbers = self.task.target.values, range(1, len(self.operators) + 1)
+        classes = [f" on {value_name(value)}" for value in values] if len(values) > 2 else [""]
+        return [f"operator {number}{name}" for number in numbers for name in classes]
+
+    @cached_property
+    def _domain(self) -> Domain | None:
+        """Members that read raw pixels share one extraction."""
+        raw = [window for operator in self.operators if (window := operator.raw_window) is not None]
+        return Domain(windows.union(raw)) if raw else None
+
+    def _own_values(self, table: Table, task: Task) -> np.ndarray:
+        matrix, values = table.matrix(), task.target.values
+        if not values or (self.probabilities and len(values) > 2):
+            return matrix
+        if self.probabilities:
+            return matrix if values[1] > values[0] else 255 - matrix  # of the higher value, as votes are
+        votes = (
+            matrix > 0 if len(values) == 2 else matrix.reshape(len(matrix), -1, len(values)).argmax(axis=2)
+        )
+        return np.asarray(task.target.own_values(votes.astype(np.uint8)))

@@ -1,0 +1,144 @@
+"""An Imageset in use: surveyed once, with as many pages kept in memory as the budget allows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from wopt.base.errors import WoptError
+from wopt.base.files import PathLike
+from wopt.base.progress import track
+from wopt.base.threads import Memo, thread_map
+from wopt.data.bitmap import Bitmap
+from wopt.data.examples import ExamplePage, LabelledPage, example_pages
+from wopt.data.facts import PageFacts, facts_of
+from wopt.data.images import read_header
+from wopt.data.imageset import Examples, Imageset, as_imageset
+from wopt.data.reading import Reading
+from wopt.data.survey import Survey
+from wopt.data.task import Task
+from wopt.data.values import colour_values
+
+Result = TypeVar("Result")
+SetLike = PathLike | Examples
+
+_SHARE_FOR_PAGES = 0.25  # of the memory budget
+_WORKING_BYTES_PER_PIXEL = 6
+
+
+class Dataset(Imageset):
+    """Pass one in place of an Imageset to train several operators without reading the files again."""
+
+    def __init__(self, examples: SetLike, reading: Reading | None = None, *, keep_pages: bool = True) -> None:
+        imageset = as_imageset(examples)
+        super().__init__(imageset, name=imageset.name)
+        if not self:
+            raise WoptError(f"{self.name} has no examples.")
+        self.reading, self.memo = reading or Reading(), Memo()
+        self.domain: Any = None  # RAW features within this `Domain` are extracted once
+        self._kept: dict[int, list[ExamplePage]] = {}
+        self._room = self.reading.memory * 2**20 * _SHARE_FOR_PAGES * keep_pages
+        self._room_lock = Lock()
+        self._largest_page = 0
+
+    @property
+    def facts(self) -> list[PageFacts]:
+        def gather() -> list[PageFacts]:
+            palette = self.palette
+            pages = self._map(lambda page: facts_of(page, self.reading, palette), "Reading")
+            return list(chain.from_iterable(pages))
+
+        return self.memo.get("facts", gather)
+
+    @property
+    def palette(self) -> tuple[float, ...]:
+        ideal = self[0].ideal
+        colours = None if isinstance(ideal, np.ndarray) else read_header(ideal).palette
+        return () if colours is None else tuple(colour_values(colours).tolist())
+
+    @property
+    def task(self) -> Task:
+        """What these examples ask to be learned."""
+        facts = self.facts
+        return self.memo.get("task", lambda: Survey(facts, self.reading, self.palette, self.name).task())
+
+    def task_after(self, first: Task) -> Task:
+        """The task of a first level, with any classes that only this set has."""
+        if not first.target.values:
+            return first
+        found = self.map(first, lambda page: page.meanings[page.ideal.counts(page.wanted) > 0], "Reading")
+        return first.including(np.concatenate(found))
+
+    def labelled_pixels(self, task: Task) -> int:
+        def count() -> int:
+            ink, ignore = self.reading.ink or task.input.ink, task.target.ignore
+            return sum(
+                p.masked_pixels(ink) - int(p.inside(ink)[p.ideal.values == ignore].sum()) for p in self.facts
+            )
+
+        return self.memo.get(("labelled", task), count)
+
+    def check(self, task: Task) -> None:
+        """Find now, and not after training, whatever would stop a model of this task from being tested."""
+        self.map(task, lambda page: None, "Checking")
+
+    def map(self, task: Task, function: Callable[[LabelledPage], Result], label: str) -> list[Result]:
+        """Call `function` on each page, in threads."""
+        pages = self._map(
+            lambda page: function(LabelledPage(page, task, self.reading, self.region(page))), label
+        )
+        return list(chain.from_iterable(pages))
+
+    def original_number(self, number: int) -> int:
+        """An example's number in the set that this one is part of."""
+        return number
+
+    def region(self, page: ExamplePage) -> Bitmap | None:
+        """The part of the page that belongs to this dataset, if not all does."""
+        return None
+
+    def _map(self, function: Callable[[ExamplePage], Result], label: str) -> Iterable[list[Result]]:
+        def on_example(number: int) -> list[Result]:
+            return [function(page) for page in self.pages_of(number)]
+
+        results = thread_map(on_example, range(len(self)), most_workers=self._affordable_workers())
+        return track(results, label, len(self))
+
+    def pages_of(self, number: int) -> Iterator[ExamplePage]:
+        if number in self._kept:
+            yield from self._kept[number]
+            return
+        kept: list[ExamplePage] | None = []
+        for page in example_pages(self[number], number):
+            if kept is not None and sum(p.nbytes for p in kept) + page.nbytes <= self._room:
+                kept.append(page)
+            else:
+                kept = None
+            yield page
+        with self._room_lock:
+            if kept and (size := sum(page.nbytes for page in kept)) <= self._room:
+                self._kept[number], self._room = kept, self._room - size
+
+    def _affordable_workers(self) -> int:
+        """Each worker holds a page or two, and the first page tells about how large they are."""
+        if not self._largest_page:
+            source = self[0].input
+            shape = source.shape if isinstance(source, np.ndarray) else read_header(source).shape
+            self._largest_page = max(1, int(np.prod(shape)))
+        return affordable_workers(self.reading, self._largest_page)
+
+
+def affordable_workers(reading: Reading, page_pixels: int) -> int:
+    """How many pages may be worked on at once."""
+    return max(1, reading.memory * 2**20 // (_WORKING_BYTES_PER_PIXEL * page_pixels))
+
+
+def as_dataset(examples: SetLike, *, keep_pages: bool = True, **reading: Any) -> Dataset:
+    """Take an Imageset, its path or a list of examples, with the options of `Reading`."""
+    own = examples.reading if isinstance(examples, Dataset) else Reading()
+    wanted = own.updated(**reading)
+    if isinstance(examples, Dataset) and wanted == own:
+        return examples
+    return Dataset(examples, wanted, keep_pages=keep_pages)

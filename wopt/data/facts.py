@@ -1,0 +1,130 @@
+"""What a survey keeps of each page, so that the pages themselves need not stay in memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wopt.data.bitmap import Bitmap
+from wopt.data.examples import ExamplePage
+from wopt.data.fringes import FEW_VALUES, Look, judge
+from wopt.data.inputs import binarized, describe
+from wopt.data.masks import Special
+from wopt.data.reading import Ink, Reading
+from wopt.data.two_tone import Picture, TwoTone
+from wopt.data.values import COLOUR, parse_value
+
+_KEPT_SHADES = 300  # enough to see that they are no classes
+
+
+@dataclass(frozen=True)
+class InputFacts:
+    name: str
+    shape: tuple[int, int]
+    digest: int
+    description: str
+    is_colour: bool
+    depth: str
+    low: float
+    high: float
+    bright_share: float | None  # None unless it is binary
+    mask_is_input: bool
+    mask_within: set[Ink]  # the tones that hold the whole mask
+
+
+@dataclass(frozen=True)
+class IdealFacts:
+    name: str
+    depth: str
+    look: Look
+    values: np.ndarray
+    is_white: np.ndarray | None
+    totals: np.ndarray
+    masked: np.ndarray  # for a mask equal to its input, the counts on white
+    masked_pixels: int
+    highest: float
+
+
+@dataclass(frozen=True)
+class PageFacts:
+    example: int
+    input: InputFacts
+    ideal: IdealFacts
+
+    def inside(self, ink: Ink | None) -> np.ndarray:
+        """How many masked pixels have each value."""
+        ideal = self.ideal
+        return ideal.totals - ideal.masked if self.input.mask_is_input and ink == "black" else ideal.masked
+
+    def masked_pixels(self, ink: Ink | None) -> int:
+        height, width = self.input.shape
+        is_flipped = self.input.mask_is_input and ink == "black"
+        return height * width - self.ideal.masked_pixels if is_flipped else self.ideal.masked_pixels
+
+
+def facts_of(page: ExamplePage, reading: Reading, palette: tuple[float, ...]) -> PageFacts:
+    picture, mask = binarized(page.input.picture, reading.binarize), page.input.mask
+    region = mask if isinstance(mask, Bitmap) else Bitmap.full(picture.shape)
+    if mask is Special.INK and isinstance(picture, TwoTone):
+        region = picture.bright
+    return PageFacts(
+        page.number[0], _input_facts(page, picture), _ideal_facts(page, region, reading, palette)
+    )
+
+
+def _input_facts(page: ExamplePage, picture: Picture) -> InputFacts:
+    mask, within, bright_share = page.input.mask, set[Ink](), None
+    if isinstance(picture, TwoTone):
+        samples, bright_share = picture.tones, picture.bright.share()
+        is_colour = samples.ndim == 2
+        if isinstance(mask, Bitmap):
+            on_white = (mask & picture.bright).count()
+            within |= {"white"} if on_white == mask.count() else set()
+            within |= {"black"} if on_white == 0 else set()
+    else:
+        samples, is_colour = picture, picture.ndim == 3
+    return InputFacts(
+        name=page.input.name,
+        shape=(picture.shape[0], picture.shape[1]),
+        digest=page.input.digest,
+        description=describe(picture),
+        is_colour=is_colour,
+        depth=samples.dtype.name,
+        low=float(samples.min()),
+        high=float(samples.max()),
+        bright_share=bright_share,
+        mask_is_input=mask is Special.INK,
+        mask_within={"black", "white"} if mask is Special.INK else within,
+    )
+
+
+def _ideal_facts(
+    page: ExamplePage, region: Bitmap, reading: Reading, palette: tuple[float, ...]
+) -> IdealFacts:
+    ideal = page.ideal
+    ignore = None if reading.ignore is None else parse_value(reading.ignore, ideal.values, palette)
+    look, is_white = judge(ideal, ideal.values != ignore)
+    if is_white is None and len(ideal.values) > FEW_VALUES and _resembles_input(page):
+        look = Look.SHADES
+    kept = np.sort(np.argsort(ideal.totals)[-_KEPT_SHADES:]) if look is Look.SHADES else slice(None)
+    return IdealFacts(
+        name=page.ideal_name,
+        depth=ideal.depth,
+        look=look,
+        values=ideal.values[kept],
+        is_white=is_white,
+        totals=ideal.totals[kept],
+        masked=ideal.counts(region)[kept],
+        masked_pixels=region.count(),
+        highest=float(ideal.values.max()),
+    )
+
+
+def _resembles_input(page: ExamplePage) -> bool:
+    """A cleaned copy of a grey input holds shades, even if it is made of flat patches."""
+    picture, ideal = page.input.picture, page.ideal
+    if isinstance(picture, TwoTone) or picture.ndim == 3 or ideal.values.max() >= COLOUR:
+        return False
+    assert isinstance(ideal.codes, np.ndarray)
+    step = max(picture.shape) // 128 + 1
+    shades = ideal.by_code(ideal.values)[ideal.codes[::step, ::step]]
+    return bool(np.abs(shades - picture[::step, ::step]).mean() < 0.7 * shades.std())

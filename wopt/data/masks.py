@@ -1,0 +1,46 @@
+"""Masks: white is inside, except that a mask equal to its input means the ink."""
+
+from enum import Enum
+
+import numpy as np
+
+from wopt.base.errors import WoptError
+from wopt.data.bitmap import Bitmap
+from wopt.data.pixels import to_grey
+from wopt.data.two_tone import Picture, TwoTone
+
+
+class Special(Enum):
+    INK = "the ink"
+
+
+Mask = Bitmap | Special | None
+
+
+def as_mask(picture: Picture, source: Picture) -> Mask:
+    """The mask that a picture stands for, beside the input `source`."""
+    if isinstance(picture, TwoTone):
+        is_input = isinstance(source, TwoTone) and not (picture.bright ^ source.bright).count()
+        return Special.INK if is_input else picture.bright
+    if isinstance(source, np.ndarray) and picture.shape == source.shape and np.array_equal(picture, source):
+        return Special.INK
+    grey = to_grey(picture)
+    half = max(grey.max() / 2, 0.5 if grey.dtype.kind == "f" else 16)  # not the JPEG noise of an empty mask
+    return Bitmap.where(grey, lambda part: part > half)
+
+
+def inside_of(mask: Mask, pixels: Bitmap | np.ndarray, name: str) -> Bitmap:
+    if mask is None:
+        return Bitmap.full(pixels.shape)
+    if isinstance(mask, Bitmap):
+        return mask
+    if not isinstance(pixels, Bitmap):
+        raise no_ink(name)
+    return pixels
+
+
+def no_ink(name: str) -> WoptError:
+    return WoptError(
+        f"{name}: a mask equal to its input means the ink, but the inputs are not all binary. "
+        "Leave the mask out, or threshold the inputs with --binarize otsu."
+    )

@@ -1,0 +1,201 @@
+"""Deciding, once for a whole set, what its images mean."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_low
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from wopt.base.errors import WoptError
+from wopt.data.facts import IdealFacts, PageFacts
+from wopt.data.fringes import Look
+from wopt.data.inputs import InputKind
+from wopt.data.masks import no_ink
+from wopt.data.reading import Ink, Reading
+from wopt.data.targets import Classes, Shades, check_class_count, nearest
+from wopt.data.task import Task
+from wopt.data.values import COLOUR, parse_value, value_name, value_names
+
+log = logging.getLogger(__name__)
+
+_DEPTHS = ["uint8", "uint16", "float32"]
+
+
+class Survey:
+    def __init__(
+        self, pages: Sequence[PageFacts], reading: Reading, palette: tuple[float, ...], name: str
+    ) -> None:
+        self.pages, self.reading, self.palette, self.name = pages, reading, palette, name
+        self.ideals = [page.ideal for page in pages]
+        self.present = np.array(sorted({value for ideal in self.ideals for value in ideal.values.tolist()}))
+        self.ignore = self._value(reading.ignore)
+
+    def task(self) -> Task:
+        kind = self.input_kind()
+        if not sum(page.masked_pixels(kind.ink) for page in self.pages):
+            raise WoptError(
+                f"{self.name}: the masks are empty, so there is nothing to learn. White is inside."
+            )
+        ink_only = all(kind.ink in page.input.mask_within for page in self.pages)
+        depth: Any = max((ideal.depth for ideal in self.ideals), key=_DEPTHS.index)
+        if self._has_shades():
+            outside = self._tally([ideal.values for ideal in self.ideals], kind.ink)[1]
+            highest = max(ideal.highest for ideal in self.ideals)
+            peak = {"uint8": 255, "uint16": 2 ** int(highest).bit_length() - 1}.get(depth, max(highest, 1))
+            shades = Shades(depth=depth, peak=peak, ignore=self.ignore)
+            return Task(input=kind, target=shades, outside=_commonest(outside, 0), ink_only=ink_only)
+
+        meanings, flags = self._meanings()
+        inside, outside = self._tally(meanings, kind.ink)
+        inside.pop(self.ignore, None)  # type: ignore[arg-type]
+        self._check_classes(inside)
+        outside_value = _commonest(outside, _commonest(inside, 0))
+        positive = self._positive(inside, outside_value if ink_only else None)
+        values = sorted(inside, key=lambda value: value == positive if len(inside) == 2 else value)
+        palette = self.palette if max(values) >= COLOUR else ()
+        classes = Classes(
+            values=tuple(values), depth=depth, positive=positive, ignore=self.ignore, palette=palette
+        )
+        target = msgspec.structs.replace(classes, **flags)
+        return Task(input=kind, target=target, outside=outside_value, ink_only=ink_only)
+
+    def input_kind(self) -> InputKind:
+        inputs = [page.input for page in self.pages]
+        shaded = [facts for facts in inputs if facts.bright_share is None]
+        depth: Any = max((facts.depth for facts in shaded or inputs[:1]), key=_DEPTHS.index)
+        deepest = [facts for facts in shaded or inputs if facts.depth == depth]
+        low, high = min(facts.low for facts in deepest), max(facts.high for facts in deepest)
+        if not shaded:
+            ink = self.reading.ink or self._ink()
+            shares = [abs((ink == "black") - (facts.bright_share or 0)) for facts in inputs]
+            return InputKind(
+                kind="binary",
+                depth=depth,
+                low=low,
+                high=high,
+                ink=ink,
+                ink_share=median_low([share for share in shares if share] or [0]),
+                binarize=self.reading.binarize,
+            )
+        for facts in inputs:
+            if facts.mask_is_input:
+                raise no_ink(facts.name)
+        if depth == "uint8":
+            low, high = 0, 255
+        if not any(facts.is_colour for facts in inputs):
+            return InputKind(kind="grey", depth=depth, low=low, high=high)
+        saw_grey = not all(facts.is_colour for facts in inputs)
+        return InputKind(kind="colour", depth=depth, low=low, high=high, saw_grey=saw_grey)
+
+    def _ink(self) -> Ink:
+        """The rarer tone, unless masks equal to the inputs show that the ideals vary only on the other."""
+        white = sum(page.input.bright_share or 0 for page in self.pages) / len(self.pages)
+        rarer: Ink = "white" if white <= 0.5 else "black"
+        commoner: Ink = "black" if white <= 0.5 else "white"
+        if all(page.input.mask_is_input for page in self.pages):
+            varies = [
+                any(np.count_nonzero(p.inside(ink)) > 1 for p in self.pages) for ink in (rarer, commoner)
+            ]
+            if varies == [False, True]:
+                return commoner
+        return rarer
+
+    def _has_shades(self) -> bool:
+        if self.reading.ideals or self.reading.classes:
+            return self.reading.ideals == "grey"
+        return 2 * sum(ideal.look is Look.SHADES for ideal in self.ideals) >= len(self.ideals)
+
+    def _meanings(self) -> tuple[list[np.ndarray], dict[str, bool]]:
+        """The class that each page's values stand for, and the flags with which `Classes` repeats that."""
+        own = [ideal.values for ideal in self.ideals]
+        if self.reading.classes:
+            classes = tuple(parse_value(named, self.present, self.palette) for named in self.reading.classes)
+            return [self._unless_ignored(values, nearest(values, classes)) for values in own], {"snap": True}
+        if self.reading.ideals == "classes":
+            return own, {}
+        unclean = [ideal for ideal in self.ideals if ideal.look is not Look.LABELS]
+        if all(self._is_black_and_white(ideal, bool(unclean)) for ideal in self.ideals):
+            return self._as_black_and_white(unclean)
+        if unclean:
+            ideal = unclean[0]
+            commonest = ideal.values[np.argsort(-ideal.totals)]
+            raise WoptError(
+                f"{ideal.name}: expected flat labels, found {len(ideal.values)} values or more, many of them "
+                f"only in fringes, as JPEG or resampling leaves. The commonest: {value_names(commonest, 8)}. "
+                "Name the true classes with --classes A,B,C, take every value as one with --ideals classes, "
+                "or learn shades of grey with --ideals grey."
+            )
+        return own, {}
+
+    def _is_black_and_white(self, ideal: IdealFacts, fringed: bool) -> bool:
+        return ideal.is_white is not None and (fringed or np.count_nonzero(ideal.values != self.ignore) <= 2)
+
+    def _as_black_and_white(self, fringed: list[IdealFacts]) -> tuple[list[np.ndarray], dict[str, bool]]:
+        counted = self.present[self.present != self.ignore]
+        tones: list[Counter[float]] = [Counter(), Counter()]
+        for ideal in self.ideals:
+            for value, is_white, total in zip(ideal.values, ideal.is_white, ideal.totals, strict=True):  # type: ignore[arg-type]
+                tones[int(is_white)][float(value)] += int(total) * (value != self.ignore)
+        black, white = (_commonest(+tone, None) for tone in tones)
+        if black is None or white is None or black == white:
+            return [ideal.values for ideal in self.ideals], {}
+        if len(counted) > 2:
+            log.warning(
+                "%s: the ideals hold %d values, which are read as black (%s) and white (%s). "
+                "If that is wrong, give --ideals classes or --ideals grey.",
+                *(self.name, len(counted), value_name(black), value_name(white)),
+            )
+        meanings = [
+            ideal.values
+            if set(ideal.values.tolist()) <= {black, white, self.ignore}
+            else self._unless_ignored(ideal.values, np.where(ideal.is_white, white, black))  # type: ignore[arg-type]
+            for ideal in self.ideals
+        ]
+        return meanings, {"black_and_white": True, "fringed": bool(fringed)}
+
+    def _tally(self, meanings: list[np.ndarray], ink: Ink | None) -> tuple[Counter[float], Counter[float]]:
+        """The pixels of each value inside and outside the masks."""
+        inside, outside = Counter[float](), Counter[float]()
+        for page, values in zip(self.pages, meanings, strict=True):
+            for value, count, total in zip(values.tolist(), page.inside(ink), page.ideal.totals, strict=True):
+                inside[value] += int(count)
+                outside[value] += int(total - count)
+        return +inside, +outside
+
+    def _check_classes(self, inside: Counter[float]) -> None:
+        check_class_count(len(inside), self.name)
+        if len(inside) < 2:
+            found = f"only {value_name(next(iter(inside)))}" if inside else "only the value to ignore"
+            raise WoptError(
+                f"{self.name}: expected at least two classes in the ideals, inside the masks, found {found}. "
+                "There is nothing to learn: add examples of another class, or check the masks."
+            )
+
+    def _positive(self, inside: Counter[float], paper: float | None) -> float | None:
+        if self.reading.positive is not None:
+            return positive_class(self.reading.positive, tuple(inside), self.palette)
+        if len(inside) > 2:
+            return None
+        return min(inside, key=lambda value: (value == paper, inside[value], -value))
+
+    def _value(self, named: float | str | None) -> float | None:
+        return None if named is None else parse_value(named, self.present, self.palette)
+
+    def _unless_ignored(self, values: np.ndarray, meanings: np.ndarray) -> np.ndarray:
+        return np.where(values == self.ignore, values, meanings)
+
+
+def positive_class(named: float | str, classes: tuple[float, ...], palette: tuple[float, ...]) -> float:
+    value = parse_value(named, np.array(classes), palette)
+    if value not in classes:
+        raise WoptError(
+            f"Expected the positive class to be one of {value_names(tuple(sorted(classes)))}, found {named}."
+        )
+    return value
+
+
+def _commonest(counts: Counter[float], default: Any) -> Any:
+    return max(counts, key=lambda value: (counts[value], -value), default=default)

@@ -1,0 +1,106 @@
+"""W-operators: a classifier over the features of a window."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from wopt.base.errors import WoptError
+from wopt.classifiers.base import Classifier
+from wopt.classifiers.tree import Tree
+from wopt.data.dataset import Dataset
+from wopt.data.task import Task
+from wopt.data.tiles import Tile
+from wopt.data.windows import Window, WindowLike, as_window
+from wopt.features.base import Extractor
+from wopt.features.raw import RAWFeatureExtractor
+from wopt.operators.base import Operator
+
+
+class WOperator(Operator):
+    """The classifier and the extractor may be classes or instances.
+
+    Over a `CombinationPattern`, a classifier that is already fitted needs no training.
+    """
+
+    def __init__(
+        self,
+        window: WindowLike,
+        classifier: Classifier | type[Classifier] = Tree,
+        extractor: Extractor | type[Extractor] = RAWFeatureExtractor,
+    ) -> None:
+        super().__init__()
+        self.window = as_window(window)
+        self.classifier: Classifier = _instance(classifier, Classifier, "Tree() or SKClassifier(estimator)")
+        self.extractor: Extractor = _instance(extractor, Extractor, "RAWFeatureExtractor")
+        if self.extractor.window is None:
+            self.extractor = copy(self.extractor)  # the caller may give it to other operators too
+            self.extractor.window = self.window
+        if self.extractor.task is not None and self.extractor.members and self.classifier.is_fitted:
+            self.bind(self.classifier.adopt(self.extractor.task))
+
+    @classmethod
+    def over(
+        cls, window: WindowLike, classifier: Classifier, extractor: Extractor, task: Task
+    ) -> "WOperator":
+        """From parts that are already fitted to this task."""
+        operator = cls(window, Tree, extractor)
+        operator.classifier = classifier
+        operator.bind(task)
+        return operator
+
+    @classmethod
+    def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:
+        operator = cls(np.asarray(settings["window"]), Tree, settings["extractor"])
+        operator.classifier = _instance(settings["classifier"], Classifier, "a classifier")
+        return operator
+
+    @property
+    def reach(self) -> int:
+        return self.extractor.reach
+
+    @property
+    def raw_window(self) -> Window | None:
+        return self.extractor.raw_window
+
+    @property
+    def border(self) -> tuple[int, int]:
+        return self.window.shape[0] // 2, self.window.shape[1] // 2
+
+    @property
+    def training_pages(self) -> set[int]:
+        return super().training_pages.union(*(member.training_pages for member in self.extractor.members))
+
+    def fit(self, dataset: Dataset) -> Task:
+        task = self.extractor.task_for(dataset)
+        if not task.target.values and not self.classifier.can_regress:
+            raise WoptError(
+                f"{dataset.name}: the ideals are shades of grey, which {type(self.classifier).__name__} cannot "
+                "learn. Use the built-in trees, or give --classes if the ideals are blurred labels."
+            )
+        self.extractor.bind(task)
+        sample = self.extractor.sample(dataset, task, self.classifier.most_rows)
+        self.extractor.fit(sample)
+        self.classifier.fit(self.extractor.rows(sample))
+        return task
+
+    def bind(self, task: Task) -> None:
+        self.extractor.bind(task)
+        self.classifier.check(self.extractor.width, task.target.outputs)
+        super().bind(task)
+
+    def scores(self, tile: Tile) -> np.ndarray:
+        return self.classifier.scores(self.extractor.checked_table(tile))
+
+    def predict(self, tile: Tile) -> np.ndarray:
+        if not self.task.target.values:
+            return self.scores(tile)[0]
+        return self.classifier.predict(self.extractor.checked_table(tile))
+
+
+def _instance(given: Any, kind: type, example: str) -> Any:
+    if isinstance(given, type) and issubclass(given, kind):
+        given = given()
+    if not isinstance(given, kind):
+        raise WoptError(f"Expected a wopt {kind.__name__}, such as {example}, found {given!r}.")
+    return given
