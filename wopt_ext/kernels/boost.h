@@ -20,9 +20,11 @@
 #if defined(__GNUC__)
 typedef uint64_t lane __attribute__((vector_size(LANE), aligned(1), may_alias));
 #define INLINE static inline __attribute__((always_inline))
+#define prefetch __builtin_prefetch
 #else
 typedef uint64_t lane;
 #define INLINE static __forceinline
+#define prefetch(address)
 #endif
 #define LANE_AT(bytes) (*(lane *)(bytes))
 
@@ -162,12 +164,13 @@ static inline void transpose_slices(uint64_t *slices) {
 }
 
 INLINE int32_t float_bits(float value) { int32_t bits; memcpy(&bits, &value, 4); return bits; }
+INLINE float bits_float(int32_t bits) { float value; memcpy(&value, &bits, 4); return value; }
 
-/* e^x for x <= 0, to five digits. Unlike the C library's, it vectorises and is the same everywhere. */
+/* e^-|x|, to five digits. Unlike the C library's, it vectorises and is the same everywhere. */
 INLINE float decay(float x) {
-    float power = (x > -60.f ? x : -60.f) * 1.44269504f, scale;
-    int32_t whole = (int32_t)(power - .5f), bits = (whole + 127) << 23;
-    float f = power - whole;
-    memcpy(&scale, &bits, 4);
+    int32_t size = float_bits(x) & INT32_MAX, largest = float_bits(60.f);
+    float power = bits_float(size < largest ? size : largest) * -1.44269504f;
+    int32_t whole = (int32_t)(power - .5f);
+    float f = power - whole, scale = bits_float((whole + 127) << 23);
     return scale * (1.f + f * (.69314718f + f * (.24022212f + f * (.05550411f + f * (.00967077f + f * .00133336f)))));
 }

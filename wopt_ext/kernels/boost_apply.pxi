@@ -4,6 +4,7 @@
 # Each of the stage's tests is answered once for the block, as a slice of 512 bits. The trees then
 # see only slices, whatever the planes hold.
 
+from libc.math cimport fabsf
 from libc.stdint cimport int8_t
 
 cdef extern from "boost.h" nogil:
@@ -13,7 +14,9 @@ cdef extern from "boost.h" nogil:
     void count_slices(const uint8_t* slices, Py_ssize_t stride, const int32_t* chosen, Py_ssize_t n, uint16_t* counts)
     void transpose_slices(uint64_t* slices)
     int32_t float_bits(float value)
+    float bits_float(int32_t bits)
     float decay(float x)
+    void prefetch(const void* address)
 
 
 cdef aligned_bytes(Py_ssize_t size):
@@ -23,16 +26,18 @@ cdef aligned_bytes(Py_ssize_t size):
 
 
 cdef void answer_bits(
-    const uint8_t* bitmap, const int64_t* starts, const int64_t* offsets, Py_ssize_t tests, uint8_t* answers
+    const uint8_t* bitmap, const int64_t* starts, const int64_t* offsets, const int64_t* order,
+    Py_ssize_t tests, uint8_t* answers,
 ) noexcept nogil:
-    """32 bits are read for each run, and serve every test that falls within them."""
+    """32 bits are read for each run, and serve every test that falls within them. `order` sorts the offsets."""
     cdef uint32_t nearby[64]
     cdef uint8_t answer[64]
     cdef int64_t first = 0, at
-    cdef Py_ssize_t test, run
+    cdef Py_ssize_t i, test, run
     cdef uint32_t shift
-    for test in range(tests):
-        if test == 0 or not 0 <= offsets[test] - first <= 24:
+    for i in range(tests):
+        test = order[i]
+        if i == 0 or offsets[test] - first > 24:
             first = offsets[test]
             for run in range(64):
                 at = starts[run] + first
@@ -59,22 +64,27 @@ cdef void answer_values(
     const float* thresholds, Py_ssize_t tests, uint8_t* answers,
 ) noexcept nogil:
     """A feature is read once for all its thresholds."""
-    cdef value_t gathered[512]
-    cdef const value_t* values = gathered
+    cdef uint64_t space[256 + 8]
+    cdef value_t* gathered = <value_t*>(<size_t>space + 63 & ~<size_t>63)
     cdef const value_t* shifted
-    cdef Py_ssize_t test, run, i
+    cdef Py_ssize_t test, group, run, i
+    cdef bint whole[8]  # whether a group of 8 runs is unbroken
+    for i in range(8):
+        whole[i] = starts[8 * i + 7] - starts[8 * i] == 56 and starts[8 * i + 7] != starts[8 * i + 6]
     for test in range(tests):
         if test == 0 or offsets[test] != offsets[test - 1]:
-            shifted, values = source + offsets[test], gathered
+            shifted = source + offsets[test]
             if starts[63] + offsets[test] + 8 > size:
                 for i in range(512):
                     gathered[i] = source[min(starts[i >> 3] + offsets[test] + (i & 7), size - 1)]
-            elif starts[63] - starts[0] == 504 and starts[63] != starts[62]:
-                values = shifted + starts[0]
             else:
-                for run in range(64):
-                    memcpy(gathered + 8 * run, shifted + starts[run], 8 * sizeof(value_t))
-        answer_slice(values, thresholds[test], answers + 64 * test)
+                for group in range(0, 64, 8):
+                    if whole[group >> 3]:
+                        memcpy(gathered + 8 * group, shifted + starts[group], 64 * sizeof(value_t))
+                    else:
+                        for run in range(group, group + 8):
+                            memcpy(gathered + 8 * run, shifted + starts[run], 8 * sizeof(value_t))
+        answer_slice(<const value_t*>gathered, thresholds[test], answers + 64 * test)
 
 
 def add_stage(
@@ -92,6 +102,7 @@ def add_stage(
     result = np.empty(n, np.int32)
     cdef int32_t[::1] undecided = result
     cdef uint8_t[::1] scratch = aligned_bytes(64 * tests + 512 + 1024 * outputs)
+    cdef const int64_t[::1] order = np.argsort(offsets)
     cdef uint8_t* answers = &scratch[0]
     cdef uint8_t* reached = answers + 64 * tests
     cdef int16_t* sums = <int16_t*>(reached + 512)
@@ -106,6 +117,9 @@ def add_stage(
         while first < n:
             count, run, start = 0, 0, positions[rows[first]]
             while first + count < n and count < 512:
+                row = rows[min(first + count + 64, n - 1)]
+                prefetch(&positions[row])
+                prefetch(&scores[0, row])
                 position = positions[rows[first + count]]
                 beyond = position - start >= 8
                 run += beyond
@@ -118,7 +132,7 @@ def add_stage(
                 starts[i] = start
 
             if packed:
-                answer_bits(<const uint8_t*>&source[0], starts, &offsets[0], tests, answers)
+                answer_bits(<const uint8_t*>&source[0], starts, &offsets[0], &order[0], tests, answers)
             else:
                 answer_values(&source[0], source.shape[0], starts, &offsets[0], &thresholds[0], tests, answers)
             memset(sums, 0, 1024 * outputs)
@@ -131,7 +145,7 @@ def add_stage(
                 row = rows[first + i]
                 if outputs == 1:
                     score = scores[0, row] + unit * sums[slots[i]]
-                    scores[0, row], best, second = score, fabs(score), 0
+                    scores[0, row], best, second = score, fabsf(score), 0
                 else:
                     best = second = -INFINITY
                     for k in range(outputs):

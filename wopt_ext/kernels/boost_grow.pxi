@@ -53,18 +53,18 @@ cdef void differentiate(
     bint regress, float* slopes, float* curves,
 ) noexcept nogil:
     """The loss's downhill slope and curvature for n <= 512 rows. Outputs lie `stride` apart."""
-    cdef float small, large, p, one = 1, label
+    cdef float sign, small, large, p, one = 1, label
     cdef Py_ssize_t i, k
     if regress:
         for i in range(n):
             slopes[i], curves[i] = targets[i] - scores[i], 1
     elif outputs == 1:
         for i in range(n):
-            small = decay(min(scores[i], -scores[i]))
+            sign = targets[i] + targets[i] - one
+            small = decay(scores[i])
             large = one / (one + small)
             small *= large
-            p = small if (scores[i] > 0) == (targets[i] > 0) else large
-            slopes[i], curves[i] = p if targets[i] > 0 else -p, small * large
+            slopes[i], curves[i] = sign * (small if sign * scores[i] > 0 else large), small * large
     else:
         normalise(scores, outputs, stride, n, slopes)
         for k in range(outputs):
@@ -94,7 +94,7 @@ def slope_sizes(const float[:, ::1] scores, const float[::1] targets, const int3
             differentiate(&block[0, 0, 0], wanted, outputs, 512, n, regress, &block[1, 0, 0], &block[2, 0, 0])
             for k in range(outputs):
                 for i in range(n):
-                    sizes[first + i] = max(sizes[first + i], <float>fabs(block[1, k, i]))
+                    sizes[first + i] = max(sizes[first + i], fabsf(block[1, k, i]))
             first += n
     return result
 
@@ -198,7 +198,7 @@ cdef class Grove:
         memset(totals, 0, sizeof(totals))
         for first in range(0, self.size, 64):
             for i in range(64):
-                totals[i] += <float>fabs(pulls[first + i])
+                totals[i] += fabsf(pulls[first + i])
         for i in range(64):
             total += totals[i]
         self.draw_weight = total / self.draws
@@ -209,7 +209,7 @@ cdef class Grove:
         memset(drawn, 0, self.spare.shape[0] * sizeof(int32_t))
         for first in range(0, self.size, 512):
             for i in range(512):
-                lengths[i] = <int32_t>(<float>fabs(pulls[first + i]) * scale)
+                lengths[i] = <int32_t>(fabsf(pulls[first + i]) * scale)
             for i in range(512):
                 drawn[mark >> 14] = first + i
                 mark += lengths[i]
@@ -262,7 +262,7 @@ cdef class Grove:
             best = max(best, float_bits(gain) & ~4095 | i)
         if best < 4096:
             return -1
-        memcpy(&gain, &best, 4)
+        gain = bits_float(best)
         i = best & 4095
         cdef int test = i & ~511 | (i & 63) << 3 | (i & 511) >> 6
         self.gains[test] += gain / (favour[i] * total) * self.draw_weight
