@@ -18,6 +18,7 @@ _KINDS: dict[str, dict[str, str | type]] = {
     "classifier": {
         "tree": "wopt.classifiers.tree:Tree",
         "forest": "wopt.classifiers.forest:Forest",
+        "boost": "wopt.classifiers.boost:Boost",
         "linear": "wopt.classifiers.linear:Linear",
         "sklearn": "wopt.classifiers.scikit:SKClassifier",
         "vote": "wopt.combine.vote:WeightedVote",
