@@ -54,6 +54,12 @@ def test_line_detector_turns_with_the_image(image):
     assert_allclose(filters.line_detector(np.rot90(image)), np.rot90(filters.line_detector(image)), atol=1e-6)
 
 
+def test_any_memory_layout_and_channels(image):
+    rgb = np.asfortranarray(np.dstack([image, 1 - image, image**2]) * 255).astype(np.uint8)[::-1]
+    expected = np.dstack([filters.gradient_magnitude(rgb[..., c].copy(), 1) for c in range(3)])
+    assert_allclose(filters.gradient_magnitude(rgb, 1), expected, rtol=0)
+
+
 def test_mistakes(image):
     with pytest.raises(WoptError, match="sigma"):
         filters.gaussian(image, 0)

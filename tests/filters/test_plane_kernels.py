@@ -18,9 +18,25 @@ def test_sum_taps(kernels, width, rng):
     image, weights = rng.random((9, width + 5), np.float32), rng.random(7, np.float32)
     rows, columns = rng.integers(5, size=(2, 7))
     out = np.empty((5, width), np.float32)
-    kernels.sum_taps(image[:, 1:], rows, columns, weights, out)
+    kernels.sum_taps(image[:, 1:], rows * (width + 5) + columns, weights, out)
     taps = zip(weights, rows, columns + 1, strict=True)
     assert_array_equal(out, sum(w * image[y : y + 5, x : x + width] for w, y, x in taps))
+
+
+def test_strongest_lines(kernels, width, rng):
+    parts, blends = rng.random((3, 44, width + 4), np.float32), rng.normal(size=(5, 3)).astype(np.float32)
+    points, out = rng.integers(5, size=(5, 4, 2)), np.empty((40, width), np.float32)
+    kernels.strongest_lines(*parts, blends, points @ (width + 4, 1), out)
+    blended = [a * parts[0] + b * parts[1] + c * parts[2] for a, b, c in blends]
+    lines = zip(blended, points, strict=True)
+    means = [sum(plane[y : y + 40, x : x + width] / 4 for y, x in line) for plane, line in lines]
+    assert_array_equal(out, np.max(means, 0))
+
+
+def test_vector_lengths(kernels, width, rng):
+    (first, second), out = rng.random((2, 3, width), np.float32), np.empty((3, width), np.float32)
+    kernels.vector_lengths(first, second, out)
+    assert_array_equal(out, np.sqrt(first * first + second * second))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])

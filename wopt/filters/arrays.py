@@ -1,7 +1,9 @@
-"""What the filters share: their working form of an image, and the one correlation."""
+"""What the filters share: their working form of an image, and the one correlation.
 
-from collections.abc import Callable, Iterable
-from functools import reduce
+A plane is a 2-D float32 array in which the pixels of a row are adjacent in memory, as the kernels need.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +22,7 @@ def to_unit(image: ArrayLike) -> np.ndarray:
             f"found {array.dtype} of shape {array.shape}."
         )
     if array.dtype.kind == "u" and array.itemsize <= 2:
-        return array / np.float32(white_level(array.dtype))
+        return np.divide(array, white_level(array.dtype), dtype=np.float32, order="C")
     return np.ascontiguousarray(array, np.float32)
 
 
@@ -51,11 +53,10 @@ def correlate(plane: np.ndarray, kernel: np.ndarray) -> np.ndarray:
 
     Zero taps cost nothing, and a pixel's result does not depend on where the plane was cut.
     """
-    if plane.strides[1] != plane.itemsize:
-        plane = plane.copy()
-    rows, columns = np.array(kernel.nonzero(), np.int64)
+    rows, columns = kernel.nonzero()
+    steps = rows * (plane.strides[0] // plane.itemsize) + columns
     out = np.empty((plane.shape[0] - kernel.shape[0] + 1, plane.shape[1] - kernel.shape[1] + 1), np.float32)
-    kernels.sum_taps(plane, rows, columns, kernel[rows, columns].astype(np.float32), out)
+    kernels.sum_taps(plane, steps.astype(np.int64), kernel[rows, columns].astype(np.float32), out)
     return out
 
 
@@ -64,9 +65,13 @@ def correlate_both_ways(plane: np.ndarray, taps: np.ndarray) -> np.ndarray:
     return correlate(correlate(plane, taps[:, np.newaxis]), taps[np.newaxis])
 
 
-def extreme(planes: Iterable[np.ndarray], pick: np.ufunc) -> np.ndarray:
-    """Fold `np.maximum` or `np.minimum` over planes, in the memory of the first."""
-    return reduce(lambda best, plane: pick(best, plane, out=best), planes)
+def magnitude(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Many times faster than `np.hypot`."""
+    out = np.empty(first.shape, np.float32)
+    kernels.vector_lengths(
+        first.reshape(len(first), -1), second.reshape(len(first), -1), out.reshape(len(first), -1)
+    )
+    return out
 
 
 def trim(plane: np.ndarray, margin: int) -> np.ndarray:

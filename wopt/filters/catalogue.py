@@ -12,12 +12,13 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.filters import steps
+from wopt.filters.arrays import magnitude
 from wopt.filters.contrast import normalise
-from wopt.filters.derivatives import CURVATURE, SHEAR, STRETCH, difference_kernel, gaussian_taps, magnitude
+from wopt.filters.derivatives import CURVATURE, SHEAR, STRETCH, difference_kernel, gaussian_taps
 from wopt.filters.elements import disk, initialize
 from wopt.filters.graph import Node
 from wopt.filters.linear import KERNELS, as_kernel, inclined_sobel
-from wopt.filters.lines import extreme_line, line_kernel
+from wopt.filters.lines import extreme_line, extreme_ridge, line_points
 from wopt.filters.morphology import as_weights
 
 MAX_STEP = 32
@@ -175,32 +176,34 @@ def hessian_min(plane: Node = GREY, *, sigma: float = 1) -> Node:
 @_named
 def ridge_max(plane: Node = GREY, *, sigma: float = 1, length: int = 15, directions: int = 12) -> Node:
     """The highest mean, along a line, of the curvature across it: high on long, faint dark lines."""
-    line_kernel(length, 0)  # refuses a wrong length now
-    return steps.along_lines(_hessian_parts(plane, sigma), length, directions, np.maximum)
+    return Node(
+        extreme_ridge, _hessian_parts(plane, sigma), line_points(length, directions), 1, radius=length // 2
+    )
 
 
 @_named
 def ridge_min(plane: Node = GREY, *, sigma: float = 1, length: int = 15, directions: int = 12) -> Node:
     """The lowest such mean: low on long, faint bright lines."""
-    line_kernel(length, 0)
-    return steps.along_lines(_hessian_parts(plane, sigma), length, directions, np.minimum)
+    return Node(
+        extreme_ridge, _hessian_parts(plane, sigma), line_points(length, directions), -1, radius=length // 2
+    )
 
 
-def _line(plane: Node, length: int, directions: int, pick: np.ufunc) -> Node:
-    radius = len(line_kernel(length, 0)) // 2
-    return Node(extreme_line, (plane,), length, directions, pick, radius=radius, is_level=plane.is_level)
+def _line(plane: Node, length: int, directions: int, sign: int) -> Node:
+    points = line_points(length, directions)
+    return Node(extreme_line, (plane,), points, sign, radius=length // 2, is_level=plane.is_level)
 
 
 @_named
 def line_min(plane: Node = GREY, *, length: int = 15, directions: int = 12) -> Node:
     """The mean of the darkest line through the pixel."""
-    return _line(plane, length, directions, np.minimum)
+    return _line(plane, length, directions, -1)
 
 
 @_named
 def line_max(plane: Node = GREY, *, length: int = 15, directions: int = 12) -> Node:
     """The mean of the brightest line through the pixel."""
-    return _line(plane, length, directions, np.maximum)
+    return _line(plane, length, directions, 1)
 
 
 @_named

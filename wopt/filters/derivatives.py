@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wopt.base.errors import WoptError, positive_number
-from wopt.filters.arrays import correlate, correlate_both_ways, each_channel
+from wopt.filters.arrays import correlate, correlate_both_ways, each_channel, magnitude
 
 _DIFFERENCES = {0: (0, 1, 0), 1: (-0.5, 0, 0.5), 2: (1, -2, 1)}
 
@@ -30,13 +30,6 @@ def difference_kernel(dy: int, dx: int) -> np.ndarray:
 CURVATURE = (difference_kernel(0, 2) + difference_kernel(2, 0)) / 2
 STRETCH = (difference_kernel(0, 2) - difference_kernel(2, 0)) / 2
 SHEAR = difference_kernel(1, 1)
-
-
-def magnitude(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Many times faster than `np.hypot`."""
-    total = first * first
-    total += second * second
-    return np.sqrt(total, out=total)
 
 
 def gaussian(image: ArrayLike, sigma: float, *, dy: int = 0, dx: int = 0) -> np.ndarray:

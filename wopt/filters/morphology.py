@@ -5,11 +5,13 @@ array of float weights (non-flat; -inf is no tap). Its origin is at (rows // 2, 
 Taps outside the image are skipped, so a pixel with none inside becomes infinite.
 """
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wopt.base.errors import WoptError, whole_number
-from wopt.filters.arrays import as_matrix, each_channel, extreme, to_unit
+from wopt.filters.arrays import as_matrix, each_channel, to_unit
 
 
 def dilation(image: ArrayLike, element: ArrayLike) -> np.ndarray:
@@ -72,4 +74,4 @@ def sweep(plane: np.ndarray, weights: np.ndarray, sign: int) -> np.ndarray:
         result = flat(plane, taps, borderType=cv2.BORDER_CONSTANT, borderValue=(-sign * np.inf,))
         return result + sign * weight if weight else result
 
-    return extreme(map(layer, np.unique(weights[weights > -np.inf])), pick)
+    return reduce(pick, map(layer, np.unique(weights[weights > -np.inf])))

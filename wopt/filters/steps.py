@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from wopt.filters.arrays import correlate, correlate_both_ways, extreme, trim
+from wopt.filters.arrays import correlate, correlate_both_ways, trim
 from wopt.filters.graph import Node
-from wopt.filters.lines import angles, line_kernel
 from wopt.filters.morphology import sweep
 from wopt_ext import kernels
 
@@ -27,10 +26,6 @@ def averaged(source: Node, taps: np.ndarray) -> Node:
 def swept(source: Node, weights: np.ndarray, sign: int) -> Node:
     is_level = source.is_level and weights.max() == 0
     return Node(_sweep_inside, (source,), weights, sign, radius=len(weights) // 2, is_level=bool(is_level))
-
-
-def along_lines(parts: tuple[Node, Node, Node], length: int, directions: int, pick: np.ufunc) -> Node:
-    return Node(_extreme_curvature, parts, length, directions, pick, radius=length // 2)
 
 
 def shrunk(source: Node, factor: int) -> Node:
@@ -79,26 +74,6 @@ def _mix(pixels: np.ndarray, red: float, green: float, blue: float, black: float
 
 def _sweep_inside(plane: np.ndarray, weights: np.ndarray, sign: int) -> np.ndarray:
     return trim(sweep(plane, weights, sign), len(weights) // 2)
-
-
-def _extreme_curvature(
-    curvature: np.ndarray,
-    stretch: np.ndarray,
-    shear: np.ndarray,
-    length: int,
-    directions: int,
-    pick: np.ufunc,
-) -> np.ndarray:
-    """Over the directions of a line, the extreme mean of the second derivative across it."""
-    # Side by side, so that one pass of three taps weighs them.
-    parts, width = np.hstack([curvature, stretch, shear]), curvature.shape[1]
-
-    def along(angle: float) -> np.ndarray:
-        steering = np.zeros((1, 2 * width + 1))
-        steering[0, ::width] = np.round([1, -np.cos(2 * angle), -np.sin(2 * angle)], 6)
-        return correlate(correlate(parts, steering), line_kernel(length, angle))
-
-    return extreme(map(along, angles(directions)), pick)
 
 
 def _block_means(plane: np.ndarray, factor: int) -> np.ndarray:
