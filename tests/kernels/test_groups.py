@@ -20,12 +20,14 @@ def test_distinct_rows(kernels, rng, width):
 
 
 @pytest.mark.parametrize("values", [1, 2, 256])
-def test_split_groups(kernels, rng, values):
+@pytest.mark.parametrize("weighted", [False, True])
+def test_split_groups(kernels, rng, values, weighted):
     for rows in [*SIZES, 2000]:
         columns = rng.integers(values, size=(4, rows), dtype=np.uint8)
         groups, first = kernels.distinct_rows(np.zeros((1, rows), np.uint64))
-        sizes = np.bincount(groups)
+        weights = rng.integers(1, 9, size=rows) if weighted else None
+        sizes = np.bincount(groups, weights).astype(np.int64)
         for used, column in enumerate(columns, 1):
-            groups, first, sizes = kernels.split_groups(groups, first, sizes, column)
+            groups, first, sizes = kernels.split_groups(groups, first, sizes, column, weights)
             assert first[groups].tolist() == first_equal_rows(columns[:used].T)
-            assert np.array_equal(sizes, np.bincount(groups))
+            assert np.array_equal(sizes, np.bincount(groups, weights))

@@ -18,11 +18,14 @@ def test_walk_bits(kernels, rng, points):
     for splits in (0, 1, 300):
         feature, child = random_tree(rng, splits, points)
         patterns = rng.random((200, points)) < 0.4
-        expected = np.array([leaf_of(row, feature, np.zeros_like(feature), child) for row in patterns])
-        for rows in [*SIZES, 16385]:  # the last is one more than a block
+        columns, answers = rng.permutation(points).astype(np.int32), rng.integers(256, size=len(child))
+        leaves = [leaf_of(row[columns], feature, np.zeros_like(feature), child) for row in patterns]
+        for rows in [*SIZES, 513, 32769]:  # the last is one more than a block
             chosen = rng.integers(len(patterns), size=rows)
             words = np.ascontiguousarray(pack(patterns)[:, chosen])
-            assert np.array_equal(kernels.walk_bits(words, feature, child), expected[chosen])
+            for dtype in (np.uint8, np.int32):
+                got = kernels.walk_bits(words, columns, feature, child, answers.astype(dtype))
+                assert np.array_equal(got, answers[leaves][chosen])
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
@@ -30,10 +33,16 @@ def test_walk_values(kernels, rng, dtype):
     for splits in (0, 1, 100):
         feature, child = random_tree(rng, splits, 9)
         threshold = rng.integers(16, size=len(feature)).astype(np.float32) / 2
-        for rows in [*SIZES, 257]:
+        columns, answers = (
+            rng.permutation(9).astype(np.int32),
+            rng.integers(256, size=len(child), dtype=np.uint8),
+        )
+        for rows in [*SIZES, 513]:
             values = rng.integers(9, size=(9, rows)).astype(dtype)
-            expected = [leaf_of(row, feature, threshold, child) for row in values.T]
-            assert kernels.walk_values(values, feature, threshold, child).tolist() == expected
+            expected = [answers[leaf_of(row[columns], feature, threshold, child)] for row in values.T]
+            assert (
+                kernels.walk_values(values, columns, feature, threshold, child, answers).tolist() == expected
+            )
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])

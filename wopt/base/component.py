@@ -1,6 +1,7 @@
 """What operators, extractors and classifiers share: settings and learned state that can be saved."""
 
 import inspect
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,11 @@ class Component:
     def setting_names(cls) -> list[str]:
         parameters = inspect.signature(cls).parameters.values()
         return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+
+    @classmethod
+    def from_config(cls, settings: dict[str, Any], build: Callable[[str, Any], Any]) -> Any:
+        """A kind whose settings hold other components makes them with `build(role, spec)`."""
+        return cls(**settings)
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.setting_names()}

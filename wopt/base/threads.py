@@ -14,6 +14,10 @@ from wopt.base.errors import WoptError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# glibc hands freed memory straight back to the system, to be faulted in again by the next tile or
+# tree, until it has seen one large block freed. This block is never touched, so it costs nothing.
+bytes(30 * 2**20)
+
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 _stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", default=())
 

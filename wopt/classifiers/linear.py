@@ -11,7 +11,7 @@ from wopt_ext import kernels
 
 
 class Linear(Classifier):
-    """A margin for each class, or a single one for the second of two. Fitted scikit-learn models become this."""
+    """A margin for each class, or just one for the second of two. scikit-learn's fitted models become this."""
 
     learned = ("weights", "bias")
     weights: np.ndarray

@@ -30,7 +30,8 @@ def dump(estimator: Any) -> dict[str, Any]:
     name, content = type(estimator).__name__, skops.io.dumps(estimator)
     if untrusted := skops.io.get_untrusted_types(data=content):
         raise WoptError(
-            f"This {name} cannot be saved, because it could not be loaded safely: it holds {', '.join(untrusted)}. "
+            f"This {name} cannot be saved, because it could not be loaded safely: it holds "
+            f"{', '.join(untrusted)}. "
             "Trees, forests and linear models can always be saved."
         )
     log.warning("This model holds a %s, so it opens only with scikit-learn %s.", name, sklearn.__version__)

@@ -46,10 +46,10 @@ class Tree(Classifier):
             self._fit_values(rows, order)
 
     def scores(self, table: Table) -> np.ndarray:
-        return self.leaves.T.take(self._walk(table), axis=1)
+        return self.leaves.T.take(self._walk(table, np.arange(len(self.leaves), dtype=np.int32)), axis=1)
 
     def predict(self, table: Table) -> np.ndarray:
-        return likeliest(self.leaves.T).take(self._walk(table))
+        return self._walk(table, likeliest(self.leaves.T))
 
     def check(self, features: int, outputs: int) -> None:
         require_array(self.feature, np.int32, (None,), "tree")
@@ -62,11 +62,12 @@ class Tree(Classifier):
         require(((self.child >= lowest) & (self.child <= highest)).all(), "tree nodes")
         require(self.feature.min() >= -1 and self.feature.max() < features, "tree features")
 
-    def _walk(self, table: Table) -> np.ndarray:
-        stored = _renumbered(self.feature, table.columns)
+    def _walk(self, table: Table, answers: np.ndarray) -> np.ndarray:
         if isinstance(table, Bits):
-            return kernels.walk_bits(table.data, stored, self.child)
-        return kernels.walk_values(table.data, stored, self.threshold, self.child)
+            return kernels.walk_bits(table.data, table.columns, self.feature, self.child, answers)
+        return kernels.walk_values(
+            table.data, table.columns, self.feature, self.threshold, self.child, answers
+        )
 
     def _fit_bits(self, rows: Rows, order: np.ndarray) -> None:
         bits = rows.table.columns[order]

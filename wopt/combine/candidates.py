@@ -2,7 +2,8 @@
 
 from collections.abc import Generator
 from copy import deepcopy
-from itertools import count
+from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ Parts = tuple[Classifier | type[Classifier], Extractor | type[Extractor]]
 
 
 class RandomOperators:
-    """A `make_operators` for `nilc`. It trains a few operators ahead, in threads, and never ends.
+    """A `make_operators` for `nilc`. It trains a few operators ahead, in threads.
 
     Candidates take their (classifier, extractor) from `families` in turn.
     """
@@ -32,17 +33,20 @@ class RandomOperators:
         self.points, self.seed = whole_number("points", points), whole_number("seed", seed, 0, 2**32 - 1)
         self.families, self.include_center = families or ((Tree, RAWFeatureExtractor),), include_center
 
-    def __call__(self, imageset: SetLike, domain: WindowLike) -> Generator[WOperator, None, None]:
+    def __call__(
+        self, imageset: SetLike, domain: WindowLike, most: int | None = None
+    ) -> Generator[WOperator, None, None]:
         dataset, window = as_dataset(imageset), as_window(domain)
         if dataset.domain is None or not dataset.domain.holds(window):
             dataset.domain = Domain(window)
         random = np.random.RandomState(self.seed)
-        untrained = (self._operator(number, window, random) for number in count())
+        untrained = (self._operator(number, window, random) for number in islice(count(), most))
         return thread_map(lambda operator: operator.train(dataset), untrained, most_workers=_workers(dataset))
 
     def _operator(self, number: int, domain: Window, random: np.random.RandomState) -> WOperator:
         window = random_win(domain, self.points, self.include_center, random)
-        return WOperator(window, *deepcopy(self.families[number % len(self.families)]))
+        parts: Any = self.families[number % len(self.families)]
+        return WOperator(window, *(part if isinstance(part, type) else deepcopy(part) for part in parts))
 
 
 def _workers(dataset: Dataset) -> int:

@@ -75,8 +75,7 @@ class _Combination:
             self._residuals.append(
                 problem.is_positive - (1 + np.tanh(problem.margins(weights[None])[0] / 2)) / 2
             )
-        kept = self._weights.any(axis=0)
-        kept[-1] = True
+        kept = _in_use(self._weights)
         if not kept.all():
             self.members = dict(item for item, keep in zip(self.members.items(), kept, strict=False) if keep)
             self._weights, self._free_weights = (
@@ -100,9 +99,9 @@ def select(table: VoteTable, candidates: Iterable[np.ndarray], lamb: Lambdas, ma
         raise WoptError("NILC got no candidate operators.")
     if not any(run.indices for run in runs):
         raise WoptError(
-            f"NILC selected no operator with lambda {', '.join(f'{each:g}' for each in lambdas)}. On this data "
-            f"only a lambda below {_largest_lambda(table):.3g} can select one, and only if the candidates "
-            "beat a constant answer. Try a smaller lambda, or --lambda auto."
+            f"NILC selected no operator with lambda {', '.join(f'{each:g}' for each in lambdas)}. "
+            f"On this data only a lambda below {_largest_lambda(table):.3g} can select one, and only if "
+            "the candidates beat a constant answer. Try a smaller lambda, or --lambda auto."
         )
     best = min(
         (run for run in runs if run.indices), key=lambda run: (run.progress.cv_error, len(run.indices))
@@ -138,9 +137,14 @@ def _run(table: VoteTable, candidates: Iterator[np.ndarray], lamb: float, max_ag
     if not best:
         return Selection([], None, progress)
     weights, progress["cv_error"] = cross_validated_fit(table, list(best.values()))
-    kept = weights[:, :-1].any(axis=0)
-    indices = [index for index, keep in zip(best, kept, strict=True) if keep]
-    return Selection(indices, WeightedVote.of(weights[:, [*kept, True]]), progress)
+    kept = _in_use(weights)
+    indices = [index for index, keep in zip(best, kept, strict=False) if keep]
+    return Selection(indices, WeightedVote.of(weights[:, kept]), progress)
+
+
+def _in_use(weights: np.ndarray) -> np.ndarray:
+    """The members that have a weight for some class, and the bias."""
+    return np.append(weights[:, :-1].any(axis=0), True)
 
 
 def _largest_lambda(table: VoteTable) -> float:

@@ -87,15 +87,14 @@ class WeightedVote(Linear):
             if (values[1] > values[0]) != (
                 own[1] > own[0]
             ):  # fitted with the other class as the positive one
-                self.weights, self.bias = self.weights, -self.bias - 255 * self.weights.sum(axis=1)
+                self.bias = -self.bias - 255 * self.weights.sum(axis=1)
             return task
         task = task.including(values)
         places = np.searchsorted(task.target.values, values)
         weights = np.zeros((task.target.outputs, self.weights.shape[1]))
         bias = np.full(task.target.outputs, -1e9)  # never a class that `y` lacked
         if len(values) == 2:
-            places = places[1:], places[:1]
-            weights[places[0]], bias[places[0]], bias[places[1]] = self.weights, self.bias, 0
+            weights[places[1]], bias[places] = self.weights[0], (0, self.bias[0])
         else:
             weights[places], bias[places] = self.weights, self.bias
         self.weights, self.bias = weights, bias

@@ -47,14 +47,13 @@ class VoteTable:
     row_weights: np.ndarray | None
     group_of_row: np.ndarray
     first_rows: np.ndarray
-    row_counts: np.ndarray  # of each group
     sizes: np.ndarray  # of each group, in pixels
 
     @staticmethod
     def of(targets: np.ndarray, classes: int, row_of_pixel: np.ndarray | None = None) -> "VoteTable":
-        weights = None if row_of_pixel is None else np.bincount(row_of_pixel).astype(float)
-        rows = np.array([len(targets)])
-        one_group = np.zeros(len(targets), np.int32), np.zeros(1, np.int32), rows, rows
+        weights = None if row_of_pixel is None else np.bincount(row_of_pixel)
+        pixels = np.array([len(targets if row_of_pixel is None else row_of_pixel)])
+        one_group = np.zeros(len(targets), np.int32), np.zeros(1, np.int32), pixels
         return VoteTable(classes, targets, row_of_pixel, weights, *one_group).split(targets[None])
 
     @property
@@ -67,11 +66,10 @@ class VoteTable:
 
     def split(self, outputs: np.ndarray) -> "VoteTable":
         """A table whose groups also agree in these outputs."""
-        groups, first, counts = self.group_of_row, self.first_rows, self.row_counts
+        groups, first, sizes = self.group_of_row, self.first_rows, self.sizes
         for plane in outputs:
-            groups, first, counts = kernels.split_groups(groups, first, counts, plane)
-        sizes = counts.astype(float) if self.row_weights is None else np.bincount(groups, self.row_weights)
-        return replace(self, group_of_row=groups, first_rows=first, row_counts=counts, sizes=sizes)
+            groups, first, sizes = kernels.split_groups(groups, first, sizes, plane, self.row_weights)
+        return replace(self, group_of_row=groups, first_rows=first, sizes=sizes)
 
     def problems(self, members: Sequence[np.ndarray]) -> list[Problem]:
         """The table must have been split by each member's outputs."""

@@ -31,7 +31,8 @@ class Bitmap:
     """Rows are whole bytes, the lowest bit first. Bits past a row's end are zero."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape = height, width = shape[:2]
+        height, width = shape[:2]
+        self.shape = height, width
         row_bytes = (width + 7) // 8
         self.words = np.zeros(height * row_bytes // 8 + 2, np.uint64)  # kernels read whole words
         self.flat = self.words.view(np.uint8)

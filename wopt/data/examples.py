@@ -80,9 +80,8 @@ def input_pages(source: Source, mask: Source | None, name: str) -> Iterator[Inpu
 
 
 def example_pages(example: Example, number: int) -> Iterator[ExamplePage]:
-    name, ideal_name = (
-        source_name(example[i], f"{role} {number + 1}") for i, role in enumerate(("input", "ideal"))
-    )
+    name = source_name(example.input, f"input {number + 1}")
+    ideal_name = source_name(example.ideal, f"ideal {number + 1}")
     ideals = map(compact, read_pages(example.ideal))
     for index, page in enumerate(input_pages(example.input, example.mask, name)):
         ideal = Ideal.of(_partner(ideals, ideal_name, page.picture, page.name), ideal_name)
@@ -173,7 +172,8 @@ def _partner(pictures: Iterator[Picture], name: str, source: Picture, source_nam
         raise WoptError(f"{name}: expected a page to go with {source_name}, but it has no more pages.")
     if picture.shape[:2] != source.shape[:2]:
         raise WoptError(
-            "{}: expected {} rows and {} columns, as in {}, found {} and {}. Are these the right files to pair?".format(
+            "{}: expected {} rows and {} columns, as in {}, found {} and {}. "
+            "Are these the right files to pair?".format(
                 name, *source.shape[:2], source_name, *picture.shape[:2]
             )
         )

@@ -78,9 +78,9 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         if reading.ink is None and is_plainly_inverted(ink, self.ink_share):
             other = "black" if self.ink == "white" else "white"
             raise WoptError(
-                f"{name}: expected {self.ink} ink on {other}, as in the training pages, but {ink.share():.0%} "
-                f"of this page is {self.ink}. If its ink is {other}, give --ink {other}; to take it as it is, "
-                f"--ink {self.ink}. Pages of both polarities cannot share a set."
+                f"{name}: expected {self.ink} ink on {other}, as in the training pages, but "
+                f"{ink.share():.0%} of this page is {self.ink}. If its ink is {other}, give --ink {other}; "
+                f"to take it as it is, --ink {self.ink}. One set cannot mix polarities."
             )
         return ink
 

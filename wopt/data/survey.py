@@ -131,7 +131,7 @@ class Survey:
         return own, {}
 
     def _is_black_and_white(self, ideal: IdealFacts, fringed: bool) -> bool:
-        return ideal.is_white is not None and (fringed or np.count_nonzero(ideal.values != self.ignore) <= 2)
+        return ideal.is_white is not None and (fringed or len(set(ideal.values) - {self.ignore}) <= 2)
 
     def _as_black_and_white(self, fringed: list[IdealFacts]) -> tuple[list[np.ndarray], dict[str, bool]]:
         counted = self.present[self.present != self.ignore]

@@ -42,8 +42,9 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         """The page that operators work on, and the mask as the user means it."""
         pixels = self.input.prepare(picture, name, reading)
         masked = inside_of(mask, pixels, name)
-        is_limited = self.ink_only and isinstance(pixels, Bitmap) and masked is not pixels
-        return Page(pixels, masked & pixels if is_limited else masked), masked  # type: ignore[operator]
+        if self.ink_only and isinstance(pixels, Bitmap) and masked is not pixels:
+            return Page(pixels, masked & pixels), masked
+        return Page(pixels, masked), masked
 
     def including(self, values: np.ndarray | tuple[float, ...]) -> "Task":
         """The same task, knowing these classes too."""

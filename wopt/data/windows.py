@@ -66,6 +66,10 @@ def random_win(
     return window.reshape(domain.shape)
 
 
+def is_size(text: str) -> bool:
+    return bool(_SIZE.fullmatch(text.strip()))
+
+
 def as_window(window: WindowLike) -> Window:
     """Make a window from an array (non-zero is a point), a size such as "9x7" or 9, or a file's path."""
     if isinstance(window, np.ndarray):

@@ -86,7 +86,8 @@ class Extractor(Component):
         table = self.extract(tile)
         if not isinstance(table, Table) or (len(table), table.width) != (len(tile), self.width):
             raise WoptError(
-                f"Expected {type(self).__name__}.extract to give a table of {self.width} features by {len(tile)} pixels."
+                f"Expected {type(self).__name__}.extract to give a table of {self.width} features "
+                f"by {len(tile)} pixels."
             )
         return table
 

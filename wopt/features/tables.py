@@ -1,7 +1,6 @@
 """Feature tables: a row for each pixel. Features lie along the first axis, so each is contiguous."""
 
 from collections.abc import Sequence
-from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,8 +44,8 @@ class Table:
         return self._stored[0]
 
     def select(self, features: np.ndarray | slice) -> Self:
-        table = copy(self)
-        table.columns = np.ascontiguousarray(self.columns[features])
+        table = type(self)(self.lookup or self.data, np.ascontiguousarray(self.columns[features]))
+        table._stored = self._stored
         return table
 
     def take(self, rows: np.ndarray | slice) -> Self:

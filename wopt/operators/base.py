@@ -52,7 +52,7 @@ class Operator(Component):
         return likeliest(self.scores(tile)) if self.task.target.values else self.scores(tile)[0]
 
     def bind(self, task: Task) -> None:
-        """Become a trained operator of this task. A subclass checks its learned state here."""
+        """Take a task without training, as after loading. A subclass checks its learned state here."""
         self._task = task
 
     @property
@@ -83,8 +83,8 @@ class Operator(Component):
 
     def train(self, imageset: SetLike, **reading: Any) -> Self:
         dataset = as_dataset(imageset, **reading)
-        self._task = None
-        self.bind(self.fit(dataset))
+        self._task = None  # if training fails, what was learned before may be half replaced
+        self._task = self.fit(dataset)
         self.record = {}
         self.remember(dataset)
         return self

@@ -34,13 +34,13 @@ class Outcome:
 
 
 class Batch:
-    """`model_id` goes into each result, so that `skip_existing` can tell which are up to date."""
+    """Each result holds checksums of the `model` file and its input, for `skip_existing`."""
 
     def __init__(
-        self, operator: Operator, reading: Reading, model_id: str, skip_existing: bool = False
+        self, operator: Operator, reading: Reading, model: Path, skip_existing: bool = False
     ) -> None:
         self.operator, self.reading, self.skip_existing = operator, reading, skip_existing
-        self._stamp_start = f"{model_id} {reading.ink} {reading.binarize}"
+        self._stamp_start = f"{_checksum(model)} {reading.ink} {reading.binarize}"
         task = operator.task
         values, palette = [*task.target.values, task.outside], task.target.palette
         self._palette, self._palette_codes = None, None

@@ -107,7 +107,8 @@ def _deviation(operator: Operator, page: LabelledPage, scored: Bitmap) -> Deviat
 def _warn(evaluation: Evaluation, task: Task, dataset: Dataset) -> None:
     if seen := evaluation.seen_in_training:
         log.warning(
-            "%d of the %d test images were in the training set, so these figures flatter the model. First: %s",
+            "%d of the %d test images were in the training set, so these figures flatter the model. "
+            "The first is %s.",
             *(len(seen), len(evaluation.pages), seen[0]),
         )
     if isinstance(evaluation.pooled, Confusion):

@@ -34,8 +34,12 @@ def plan_jobs(
     probabilities: bool = False,
     include: Sequence[str] = (),
     overwrite: bool = False,
+    keep_folders: bool = False,
 ) -> list[Job]:
-    """Each source is an image, a folder of images or an Imageset file."""
+    """Each source is an image, a folder of images or an Imageset file.
+
+    With `keep_folders`, inputs of one name in different folders get results in different folders.
+    """
     if probabilities and not task.target.values:
         raise WoptError("This model gives shades of grey, not classes, so leave out --probabilities.")
     found = [job for source in sources for job in _find(source, folder)]
@@ -44,6 +48,10 @@ def plan_jobs(
     if not jobs:
         matching = f" that match {', '.join(include)}" if include else ""
         raise WoptError(f"{', '.join(map(str, sources))}: expected images{matching}, found none.")
+    if keep_folders and len({job.place for job in jobs}) < len(jobs):
+        root = os.path.commonpath([job.input.parent for job in jobs])
+        for job in jobs:
+            job.place = job.input.relative_to(root).with_suffix("")
     for job in jobs:
         _name_outputs(job, folder, task, probabilities)
     _check_names(jobs, found, overwrite)

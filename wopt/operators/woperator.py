@@ -75,8 +75,8 @@ class WOperator(Operator):
         task = self.extractor.task_for(dataset)
         if not task.target.values and not self.classifier.can_regress:
             raise WoptError(
-                f"{dataset.name}: the ideals are shades of grey, which {type(self.classifier).__name__} cannot "
-                "learn. Use the built-in trees, or give --classes if the ideals are blurred labels."
+                f"{dataset.name}: the ideals are shades of grey, which {type(self.classifier).__name__} "
+                "cannot learn. Use the built-in trees, or give --classes if the ideals are blurred labels."
             )
         self.extractor.bind(task)
         sample = self.extractor.sample(dataset, task, self.classifier.most_rows)

@@ -53,12 +53,13 @@ def distinct_rows(const uint64_t[:, ::1] words):
 
 
 def split_groups(const int32_t[::1] groups, const int32_t[::1] first, const int64_t[::1] sizes,
-                 const uint8_t[::1] column):
+                 const uint8_t[::1] column, const int64_t[::1] weights):
     """Split groups until each is constant in `column`; return the new (groups, first, sizes).
 
+    A size is the sum of the rows' `weights`, which may be None.
     A group keeps the rows that agree with its first one. Its offshoots hang from it in a list.
     """
-    cdef Py_ssize_t n = groups.shape[0], found = first.shape[0], i, old, group
+    cdef Py_ssize_t n = groups.shape[0], found = first.shape[0], i, old, group, weight
     cdef Py_ssize_t most = min(n, 256 * found)
     arrays = np.empty(n, np.int32), np.empty(most, np.int32), np.empty(most, np.int64)
     cdef int32_t[::1] new_groups = arrays[0], new_first = arrays[1], offshoot = np.empty(most, np.int32)
@@ -77,7 +78,8 @@ def split_groups(const int32_t[::1] groups, const int32_t[::1] first, const int6
                         code[found], new_first[found], new_sizes[found] = column[i], i, 0
                         found += 1
                     group = offshoot[group]
-                new_sizes[old] -= 1
-                new_sizes[group] += 1
+                weight = 1 if weights is None else weights[i]
+                new_sizes[old] -= weight
+                new_sizes[group] += weight
             new_groups[i] = group
     return arrays[0], arrays[1][:found].copy(), arrays[2][:found].copy()

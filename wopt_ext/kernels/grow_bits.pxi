@@ -148,7 +148,7 @@ cdef class BitGrower:
 
 def grow_bit_tree(const uint64_t[:, ::1] planes, const int64_t[::1] lengths, const int64_t[::1] weights,
                   const int32_t[::1] ranks, int max_depth, int min_leaf, checkpoint):
-    """Return a tree's (bit, child, shares); see walk.pxi.
+    """Return a tree's (bit, child, shares); see walk_values.pxi.
 
     `planes` holds the rows' words, sorted by class, and may end with a plane of row weights.
     `lengths` and `weights` are each class's rows and total weight. `ranks[b]` is negative for a bit

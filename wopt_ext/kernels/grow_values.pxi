@@ -63,7 +63,7 @@ cdef inline void reorder(value_t* column, const int32_t* places, Py_ssize_t n, v
 
 def grow_value_tree(code_t[:, ::1] codes, uint8_t[::1] slots, float[::1] targets, Py_ssize_t outputs,
                     int max_depth, Py_ssize_t min_leaf, checkpoint):
-    """Return a tree's (feature, code, child, means); see walk.pxi. The arguments' rows get reordered.
+    """Return a tree's (feature, code, child, means); see walk_values.pxi. The arguments' rows get reordered.
 
     Ties go to the first feature. `checkpoint` is called now and then.
     """

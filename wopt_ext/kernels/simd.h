@@ -128,3 +128,24 @@ static inline ptrdiff_t partition(const uint64_t *rows, const uint64_t *keys, in
     return front;
 #endif
 }
+
+/* A lane has one bit for each of 512 rows. */
+#define LANE_WORDS 8
+
+/* Divide a lane by a column. Bit 0 of the result says that `unset` has rows, and bit 1 that `set` has. */
+static inline int split_lane(const uint64_t *lane, const uint64_t *column, uint64_t *unset, uint64_t *set) {
+#if defined(__AVX512BW__)
+    __m512i rows = _mm512_loadu_si512(lane), bits = _mm512_loadu_si512(column);
+    __m512i without = _mm512_andnot_si512(bits, rows), with = _mm512_and_si512(bits, rows);
+    _mm512_storeu_si512(unset, without);
+    _mm512_storeu_si512(set, with);
+    return (_mm512_test_epi64_mask(without, without) != 0) | (_mm512_test_epi64_mask(with, with) != 0) << 1;
+#else
+    uint64_t any_unset = 0, any_set = 0, rows[LANE_WORDS], bits[LANE_WORDS];
+    memcpy(rows, lane, sizeof rows);
+    memcpy(bits, column, sizeof bits);
+    for (int w = 0; w < LANE_WORDS; w++) any_unset |= unset[w] = rows[w] & ~bits[w];
+    for (int w = 0; w < LANE_WORDS; w++) any_set |= set[w] = rows[w] & bits[w];
+    return (any_unset != 0) | (any_set != 0) << 1;
+#endif
+}

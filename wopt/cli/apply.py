@@ -1,0 +1,68 @@
+"""wopt apply: run a model on images."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from wopt.cli import options
+from wopt.cli.terminal import Terminal
+from wopt.data.reading import Reading
+from wopt.operators.batch import Batch
+from wopt.operators.jobs import plan_jobs
+from wopt.operators.model_file import load
+
+
+@click.command("apply")
+@click.argument("model", type=options.FILE)
+@click.argument("sources", metavar="(IMAGE... | FOLDER | SET)", type=options.FILE, nargs=-1, required=True)
+@click.option("-o", "--output", type=options.FILE, required=True, metavar="FOLDER", help="Where results go.")
+@click.option("--probabilities", is_flag=True, help="Also write a map for each class.")
+@click.option("--include", metavar="GLOB", multiple=True, help="Take only the inputs that match.")
+@click.option("--skip-existing", is_flag=True, help="Keep results of the same model and the same input.")
+@options.overwrite
+@options.inputs
+@options.terminal
+def command(
+    model: Path,
+    sources: tuple[Path, ...],
+    output: Path,
+    probabilities: bool,
+    include: tuple[str, ...],
+    skip_existing: bool,
+    overwrite: bool,
+    terminal: Terminal,
+    **reading: Any,
+) -> None:
+    """Run a model on images, on a folder tree, or on the inputs and masks of a set.
+
+    \b
+    Examples:
+      wopt apply model.wopt page.png -o results
+      wopt apply model.wopt scans -o results --include "*.tif" --probabilities
+    """
+    operator = load(model)
+    batch = Batch(operator, Reading().updated(**reading), model, skip_existing)
+    jobs = plan_jobs(
+        sources, output, operator.task, probabilities=probabilities, include=include, overwrite=overwrite
+    )
+    outcome = batch.run(jobs)
+    for message in outcome.failed.values():
+        click.echo(f"Error: {message}", err=True)
+    failed = [{"input": path, "problem": message} for path, message in outcome.failed.items()]
+    result = {
+        "folder": output,
+        "written": len(outcome.written),
+        "skipped": len(outcome.skipped),
+        "failed": failed,
+    }
+    terminal.show(result, _lines)
+    if failed:
+        raise SystemExit(1)
+
+
+def _lines(result: dict[str, Any]) -> Iterator[str]:
+    others = {"up to date": result["skipped"], "failed": len(result["failed"])}
+    notes = "".join(f"; {count} {what}" for what, count in others.items() if count)
+    yield f"Wrote {result['written']} result{'s' * (result['written'] != 1)} to {result['folder']}{notes}."

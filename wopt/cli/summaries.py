@@ -1,0 +1,64 @@
+"""Results as lines for a person to read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+_PER_IMAGE = ("error", "accuracy", "precision", "recall", "specificity", "f1", "psnr")
+
+
+def training_lines(result: dict[str, Any]) -> Iterator[str]:
+    only = "; only the ink is classified" if result["ink_only"] else ""
+    yield f"Input: {result['input']}{only}"
+    yield f"Output: {result['output']}"
+    if len(result.get("sweep", ())) > 1:
+        rows = [[f"{run['lambda']:g}", run["operators"], run["cv_error"]] for run in result["sweep"]]
+        yield from table(["lambda", "operators", "cross-validated error on set 2"], rows)
+    if "operators" in result:
+        yield "NILC chose {operators} of {iterations} operators, with lambda {lambda:g}.".format(**result)
+    yield f"Trained in {result['training_seconds']:.2f} s."
+    if "error" in result:
+        yield ""
+        yield from evaluation_lines(result)
+    yield ""
+    yield from (f"{role.capitalize() + ':':<10}{path}" for role, path in result["files"].items())
+
+
+def evaluation_lines(result: dict[str, Any]) -> Iterator[str]:
+    images = f"{result['images']} image{'s' * (result['images'] != 1)}"
+    yield f"Scored {result['pixels']:,} pixels of {images}: {result['region']}."
+    if "mae" in result:
+        yield f"MAE {number(result['mae'])}  PSNR {number(result['psnr'])} dB"
+        if "baseline" in result:
+            mae, psnr = number(result["baseline_error"]), number(result["baseline_psnr"])
+            yield f"The input unchanged: MAE {mae}  PSNR {psnr} dB"
+    else:
+        yield from _class_lines(result)
+    if pages := result.get("per_image"):
+        keys = [key for key in _PER_IMAGE if key in pages[0]]
+        yield from table([*keys, "image"], ([*(page[key] for key in keys), page["image"]] for page in pages))
+
+
+def _class_lines(result: dict[str, Any]) -> Iterator[str]:
+    baseline = f"baseline, {result['baseline']}: error {number(result['baseline_error'])}"
+    yield f"error {number(result['error'])}  accuracy {number(result['accuracy'])}  ({baseline})"
+    if "positive" in result:
+        names = {"precision": "precision", "recall": "recall", "specificity": "specificity", "f1": "F1"}
+        figures = "  ".join(f"{name} {number(result[key])}" for key, name in names.items())
+        yield f"Positive class {result['positive']}: {figures}  mean F1 per image {number(result['mean_f1'])}"
+    keys = ["class", "share", "recall", "iou", "baseline_recall", "baseline_iou"]
+    headings = [key.replace("_", " ").replace("iou", "IoU") for key in keys]
+    yield from table(headings, ([row[key] for key in keys] for row in result["classes"]))
+
+
+def number(value: Any) -> str:
+    """Enough digits to tell errors apart, however small they are."""
+    if not isinstance(value, float):
+        return "n/a" if value is None else str(value)
+    return f"{value:.4f}" if value >= 0.1 or value == 0 else f"{value:.6f}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    cells = [list(headings), *([number(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()

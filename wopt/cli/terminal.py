@@ -1,0 +1,54 @@
+"""Where things are printed: results on standard output; messages and progress on standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from wopt.base.progress import showing_progress
+from wopt.base.threads import use_jobs
+
+_log = logging.getLogger("wopt")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    handler, level = _Messages(), _log.level
+    _log.addHandler(handler)
+    try:
+        yield
+    finally:
+        _log.removeHandler(handler)
+        _log.setLevel(level)
+
+
+@dataclass(frozen=True)
+class Terminal:
+    as_json: bool
+    quiet: bool
+
+    @contextmanager
+    def working(self, jobs: int | None) -> Iterator[None]:
+        _log.setLevel(logging.WARNING if self.quiet else logging.INFO)
+        with use_jobs(jobs), showing_progress(_bar if sys.stderr.isatty() and not self.quiet else None):
+            yield
+
+    def show(self, result: dict[str, Any], as_lines: Callable[[dict[str, Any]], Iterable[str]]) -> None:
+        """`--quiet` silences progress and notes, not what was asked for."""
+        click.echo(json.dumps(result, default=str) if self.as_json else "\n".join(as_lines(result)))
+
+
+def _bar(items: Iterable[Any], label: str, total: int | None) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    return tqdm(items, label, total, leave=False, delay=0.3)

@@ -1,0 +1,39 @@
+"""What `train` and `nilc` share."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from wopt.base.files import check_output
+from wopt.cli.summaries import training_lines
+from wopt.cli.terminal import Terminal
+from wopt.experiments.config import Config, Data
+from wopt.experiments.training import train_config
+
+
+def config_from(
+    path: Path | None, first: str, second: str | None, test: str | None, options: dict[str, Any]
+) -> Config:
+    """Sets named on the command line replace all of the config's, which belong with other data."""
+    config = Config() if path is None else Config.read(path)
+    return replace(config.overridden(**options), data=Data(training=first, level2=second, test=test))
+
+
+def train_and_show(
+    config: Config, model: Path, plot: Path | None, overwrite: bool, terminal: Terminal
+) -> None:
+    files = {"model": model}
+    if plot is not None:
+        from wopt.report.figures import plot_format
+
+        plot_format(plot)
+        files["plot"] = plot
+    for path in files.values():
+        check_output(path, overwrite)
+    trained = train_config(config, model)
+    if plot is not None:
+        from wopt.report.progress import plot_progress
+
+        plot_progress(trained.operator.record["nilc"], plot)
+    terminal.show(trained.summary() | {"files": files}, training_lines)

@@ -1,0 +1,115 @@
+"""What a set is, and everything that is wrong with it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from wopt.base.errors import WoptError
+from wopt.base.progress import track
+from wopt.base.threads import thread_map
+from wopt.data.dataset import Dataset
+from wopt.data.examples import LabelledPage, example_pages
+from wopt.data.images import read_header, read_pages
+from wopt.data.imageset import Example, Imageset
+from wopt.data.reading import Reading
+from wopt.data.task import Task
+from wopt.data.values import value_name
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)  # training would stop at these
+    warnings: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def check_set(imageset: Imageset, reading: Reading) -> Findings:
+    findings = Findings(facts={"examples": len(imageset)})
+    numbers = range(len(imageset))
+    by_example = list(
+        track(thread_map(lambda n: _file_problems(imageset[n], n), numbers), "Reading", len(numbers))
+    )
+    findings.problems += dict.fromkeys(problem for problems in by_example for problem in problems)
+    readable = [example for example, problems in zip(imageset, by_example, strict=True) if not problems]
+    if not readable:
+        return findings
+    dataset = Dataset(Imageset(readable, name=imageset.name), reading)
+    try:
+        _describe_pages(dataset, findings)
+        _describe_labels(dataset, dataset.task, findings)
+    except WoptError as error:
+        findings.problems.append(str(error))
+    return findings
+
+
+def _file_problems(example: Example, number: int) -> list[str]:
+    if not (first := _problem(lambda: all(example_pages(example, number)))):
+        return []
+    sources = [source for source in example if source is not None]
+    problems = [p for source in sources if (p := _problem(lambda: all(x.size for x in read_pages(source))))]  # noqa: B023
+    if not problems and all(isinstance(source, str) for source in sources):
+        shapes = [read_header(source).shape for source in sources]  # type: ignore[arg-type]
+        if len(shapes) == 3 and shapes[0] not in shapes[1:]:  # only the mask has been named
+            problems = [first, _problem(lambda: all(example_pages(example._replace(mask=None), number)))]
+    return problems or [first]
+
+
+def _problem(action: Callable[[], Any]) -> str:
+    try:
+        action()
+    except WoptError as error:
+        return str(error)
+    return ""
+
+
+def _describe_pages(dataset: Dataset, findings: Findings) -> None:
+    inputs = [facts.input for facts in dataset.facts]
+    findings.facts |= {
+        "pages": len(inputs),
+        "sizes": dict(Counter("{}x{}".format(*facts.shape) for facts in inputs).most_common()),
+        "kinds": dict(Counter(facts.description for facts in inputs).most_common()),
+    }
+    first_with: dict[int, int] = {}
+    for index, facts in enumerate(inputs):
+        if (first := first_with.setdefault(facts.digest, index)) != index:
+            findings.warnings.append(f"{facts.name}: is the same picture as {inputs[first].name}.")
+
+
+def _describe_labels(dataset: Dataset, task: Task, findings: Findings) -> None:
+    def on_example(number: int) -> list[tuple[str, Counter[float], str] | str]:
+        results: list[tuple[str, Counter[float], str] | str] = []
+        for example in dataset.pages_of(number):
+            try:
+                page = LabelledPage(example, task, dataset.reading)
+            except WoptError as error:
+                results.append(str(error))
+                continue
+            counts = Counter[float]()
+            for value, count in zip(
+                page.meanings.tolist(), page.ideal.counts(page.scored).tolist(), strict=True
+            ):
+                counts[value if task.target.values else 0] += count
+            results.append((example.input.name, +counts, page.region_name))
+        return results
+
+    totals, regions = Counter[float](), set()
+    for results in track(thread_map(on_example, range(len(dataset))), "Checking", len(dataset)):
+        for result in results:
+            if isinstance(result, str):
+                findings.problems.append(result)
+                continue
+            name, counts, region = result
+            totals += counts
+            regions.add(region)
+            if not counts:
+                findings.warnings.append(f"{name}: has no labelled pixel inside its mask.")
+    findings.facts |= {
+        "input": str(task.input),
+        "output": str(task.target),
+        "region": " or ".join(sorted(regions)),
+        "labelled_pixels": totals.total(),
+        "classes": {
+            value_name(value): totals[value] / max(totals.total(), 1) for value in sorted(task.target.values)
+        },
+    }
