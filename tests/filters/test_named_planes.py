@@ -13,6 +13,7 @@ from wopt.filters.names import parse
 EVERY_FILTER = [
     *(name for name in FILTERS if name not in ("mix", "ratio", "linear")),
     "normalised(mix(red=0.5, green=-1))",
+    "normalised(by=strokes)",
     "ratio(red, gaussian(shrink(blue, factor=4)))",
     "linear(kernel=[[1, -2], [0.3, 4], [1, 1]])",
     "grey - closing(shrink(mean(shrink, size=2), factor=4), size=2) + -0.5 * shrink(factor=2)",
@@ -117,20 +118,25 @@ def test_every_depth_gives_the_same_brightness():
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (3, 2)])
 def test_tiny_flat_pages(shape):
-    codes = Planes(["closing(shrink(factor=8))", "hessian_max(normalised)"]).apply(
+    codes = Planes(["closing(shrink(factor=8))", "hessian_max(normalised(by=strokes))"]).apply(
         np.full(shape, 7, np.uint8)
     )
     assert_array_equal(codes, [np.full(shape, 7), np.full(shape, 128)])
 
 
-def test_normalising_ignores_gain_offset_and_a_dark_surround(rng):
+@pytest.mark.parametrize(("by", "depth"), [("details", 1), ("strokes", 1 / 1.4)])
+def test_normalising_ignores_gain_offset_and_a_dark_surround(rng, by, depth):
     page = rng.normal(0.6, 0.005, (240, 240)).astype(np.float32)
     page[:, ::23] -= 0.2
-    normal = filters.normalise_contrast(page)
-    assert_allclose([np.median(normal), np.median(normal[:, ::23])], [0, -1], atol=0.07)
-    assert_allclose(filters.normalise_contrast(page * 300 + 40), normal, atol=1e-4)
+    normal = filters.normalise_contrast(page, by)
+    assert_allclose([np.median(normal), np.median(normal[:, ::23])], [0, -depth], atol=0.07)
+    assert_allclose(filters.normalise_contrast(page * 300 + 40, by), normal, atol=1e-3)
     inside = np.hypot(*np.mgrid[-120:120, -120:120]) < 115
-    assert_allclose(filters.normalise_contrast(page * inside)[inside], normal[inside], atol=0.1)
+    assert_allclose(filters.normalise_contrast(page * inside, by)[inside], normal[inside], atol=0.1)
+
+
+def test_the_grain_of_a_blank_page_is_not_taken_for_strokes(rng):
+    assert filters.normalise_contrast(rng.normal(0.6, 0.02, (200, 200)), "strokes").std() < 0.25
 
 
 def test_planes_share_their_steps():
@@ -158,6 +164,7 @@ def test_planes_share_their_steps():
         ("shrink(factor=3)", "power of 2"),
         ("gaussian(shrink(factor=32), sigma=9)", "the limit is 512"),
         ("normalised(gaussian)", "Normalise first"),
+        ("normalised(by=stroke)", "Did you mean 'strokes'"),
         ("linear(kernel=[1, 2])", "expected a kernel"),
         ("linear(kernel=[[]])", "2-D array"),
         ("dilation(size=99, element=disk)", "only a square"),

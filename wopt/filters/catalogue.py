@@ -13,7 +13,7 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.filters import steps
 from wopt.filters.arrays import magnitude
-from wopt.filters.contrast import normalise
+from wopt.filters.contrast import check_spread
 from wopt.filters.derivatives import CURVATURE, SHEAR, STRETCH, difference_kernel, gaussian_taps
 from wopt.filters.elements import disk, initialize
 from wopt.filters.graph import Node
@@ -67,11 +67,12 @@ def mix(*, red: float = 0, green: float = 0, blue: float = 0) -> Node:
 
 
 @_named
-def normalised(plane: Node = GREY) -> Node:
-    """A channel or mix, with the page's typical brightness at 0 and its strong details near 1 or -1."""
+def normalised(plane: Node = GREY, *, by: str = "details") -> Node:
+    """A channel or mix, with the page's typical brightness at 0 and 1 set by its details or strokes."""
     if plane.inputs:
         raise WoptError("normalised takes a channel or a mix. Normalise first, then filter.")
-    return Node(normalise, (plane,))
+    check_spread(by)
+    return Node(steps.normalised, (plane,), by)
 
 
 @_named

@@ -114,6 +114,8 @@ def _call(tree: ast.expr) -> tuple[str, list[ast.expr], dict[str, ast.expr]]:
 
 
 def _setting(key: str, tree: ast.expr) -> Any:
+    if key == "by":
+        return ast.unparse(tree)
     if key == "element":
         name, inputs, settings = _call(tree)
         if inputs or settings.keys() & {"name", "shape"}:

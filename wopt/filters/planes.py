@@ -6,9 +6,10 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.data.images import read_image
-from wopt.filters.contrast import measure_contrast, normalise, sparse_grid
+from wopt.filters.contrast import measure_contrast, sparse_grid
 from wopt.filters.graph import Bounds, Patch, evaluate, in_order
 from wopt.filters.names import parse
+from wopt.filters.steps import normalised
 from wopt_ext import kernels
 
 MAX_PLANES = 256
@@ -46,16 +47,16 @@ class Planes:
         levels = levels or usual_levels(page)
         statistics = self.without_contrast(levels)
         for node in self._nodes:
-            if node.function is normalise:
+            if node.function is normalised:
                 channel = node.inputs[0]
                 grid = channel.function(sparse_grid(page), *channel.arguments, *levels)
-                statistics[node.key] = measure_contrast(grid)
+                statistics[node.key] = measure_contrast(grid, *node.arguments)
         return statistics
 
     def without_contrast(self, levels: Levels) -> Statistics:
         """Statistics that leave the contrast as it is, as suits a binary page."""
         sources = {node.key: levels for node in self._nodes if not node.inputs}
-        return sources | {node.key: (0, 1) for node in self._nodes if node.function is normalise}
+        return sources | {node.key: (0, 1) for node in self._nodes if node.function is normalised}
 
     def encode(
         self, pixels: Patch, box: Bounds, statistics: Statistics, margins: Sequence[int] | None = None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from wopt.filters.arrays import correlate, correlate_both_ways, trim
+from wopt.filters.contrast import normalise
 from wopt.filters.graph import Node
 from wopt.filters.morphology import sweep
 from wopt_ext import kernels
@@ -45,6 +46,11 @@ def aligned(*sources: Node) -> tuple[Node, ...]:
     """On the finest of their grids."""
     step = min(source.step for source in sources)
     return tuple(enlarged(source, step) for source in sources)
+
+
+def normalised(plane: np.ndarray, by: str, level: float, spread: float) -> np.ndarray:
+    """`by` says how the page is to be measured, which gives the other two."""
+    return normalise(plane, level, spread)
 
 
 def quotient(above: np.ndarray, below: np.ndarray, floor: float) -> np.ndarray:
