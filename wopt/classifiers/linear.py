@@ -7,11 +7,10 @@ from wopt.base.errors import WoptError
 from wopt.classifiers.base import Classifier, likeliest
 from wopt.features.rows import Rows
 from wopt.features.tables import Table
-from wopt_ext import kernels
 
 
 class Linear(Classifier):
-    """A margin for each class, or just one for the second of two. scikit-learn's fitted models become this."""
+    """A margin for each class, or one for the second of two. scikit-learn's fitted models become this."""
 
     learned = ("weights", "bias")
     weights: np.ndarray
@@ -21,8 +20,7 @@ class Linear(Classifier):
         raise WoptError("To train a linear classifier, use scikit-learn's, such as LogisticRegression.")
 
     def margins(self, table: Table) -> np.ndarray:
-        values = table.as_values()
-        return kernels.weighted_sums(values.data, values.columns, self.weights, self.bias)
+        return table.weighted_sums(self.weights, self.bias)
 
     def scores(self, table: Table) -> np.ndarray:
         margins = self.margins(table)
