@@ -11,6 +11,8 @@ from wopt.classifiers.boosting import Ensemble, Examples, Settings, Source, boos
 from wopt.features.rows import Rows
 from wopt.features.tables import Bits, Table
 
+_MOST_SCORES = 2**26  # training keeps a float for each row and class
+
 
 class Boost(Settings, Classifier):
     """Gradient-boosted trees, for large windows. `Settings` lists what can be chosen."""
@@ -20,6 +22,11 @@ class Boost(Settings, Classifier):
     ensemble: Ensemble
 
     def fit(self, rows: Rows) -> None:
+        if len(rows) * len(rows.classes) > _MOST_SCORES:
+            chosen = np.random.default_rng(self.seed).permutation(len(rows))[
+                : _MOST_SCORES // len(rows.classes)
+            ]
+            rows = rows.take(np.sort(chosen))
         self.fit_examples([Examples(source_of(rows.table), rows.targets, rows.weights)], len(rows.classes))
 
     def fit_examples(self, training: Sequence[Examples], classes: int, **options: Any) -> None:

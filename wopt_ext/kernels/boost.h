@@ -36,7 +36,8 @@ INLINE void swap_bits(lane *low, lane *high, int shift, uint64_t mask) {
 /* Bit p of out[64 s + j] = bit s of byte j of planes[p], for eight planes. */
 INLINE void spread(lane *planes, uint8_t *out) {
     for (int p = 0; p < 4; p++) swap_bits(planes + p, planes + p + 4, 4, 0x0F0F0F0F0F0F0F0F);
-    for (int p = 0; p < 4; p++) swap_bits(planes + p + (p & 2), planes + p + (p & 2) + 2, 2, 0x3333333333333333);
+    for (int p = 0; p < 4; p++)
+        swap_bits(planes + p + (p & 2), planes + p + (p & 2) + 2, 2, 0x3333333333333333);
     for (int p = 0; p < 4; p++) swap_bits(planes + 2 * p, planes + 2 * p + 1, 1, 0x5555555555555555);
     for (int s = 0; s < 8; s++) LANE_AT(out + 64 * s) = planes[s];
 }
@@ -52,7 +53,8 @@ INLINE lane pick_0(PICK_ARGUMENTS) { return LANE_AT(answers + stride * *nodes); 
     }
 PICK(1, 0) PICK(2, 1) PICK(3, 2) PICK(4, 3) PICK(5, 4) PICK(6, 5) PICK(7, 6)
 
-INLINE void find_leaves_at(const uint8_t *answers, ptrdiff_t stride, const uint16_t *nodes, int depth, uint8_t *leaves) {
+INLINE void find_leaves_at(
+    const uint8_t *answers, ptrdiff_t stride, const uint16_t *nodes, int depth, uint8_t *leaves) {
     for (size_t at = 0; at < 64; at += sizeof(lane)) {
         lane planes[8] = {0}, *path = planes + depth - 1;
 #define LEVEL(d) if (d < depth) path[-d] = pick_##d(answers + at, stride, nodes + (1 << d), path);
@@ -63,7 +65,8 @@ INLINE void find_leaves_at(const uint8_t *answers, ptrdiff_t stride, const uint1
 
 /* The leaf that each of 512 pixels reaches, spread. The slice at answers + stride t answers test t.
    Node i asks test nodes[i] and has children 2 i and 2 i + 1; the root is node 1. Depth is 6, 7 or 8. */
-INLINE void find_leaves(const uint8_t *answers, ptrdiff_t stride, const uint16_t *nodes, int depth, uint8_t *leaves) {
+INLINE void find_leaves(
+    const uint8_t *answers, ptrdiff_t stride, const uint16_t *nodes, int depth, uint8_t *leaves) {
     if (depth == 6) find_leaves_at(answers, stride, nodes, 6, leaves);
     else if (depth == 7) find_leaves_at(answers, stride, nodes, 7, leaves);
     else find_leaves_at(answers, stride, nodes, 8, leaves);
@@ -72,7 +75,8 @@ INLINE void find_leaves(const uint8_t *answers, ptrdiff_t stride, const uint16_t
 INLINE void add_leaves_at(const uint8_t *leaves, const int8_t *values, int count, int16_t *sums) {
 #if defined(__AVX512BW__)
     __m512i tables[8];
-    for (int t = 0; t < count / 32; t++) tables[t] = _mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)values + t));
+    for (int t = 0; t < count / 32; t++)
+        tables[t] = _mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)values + t));
     for (int i = 0; i < 512; i += 32) {
         __m512i leaf = _mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)(leaves + i)));
         __m512i value = _mm512_permutex2var_epi16(tables[0], leaf, tables[1]);
@@ -83,17 +87,19 @@ INLINE void add_leaves_at(const uint8_t *leaves, const int8_t *values, int count
     }
 #elif defined(__AVX2__)
     __m256i tables[16];
-    for (int t = 0; t < count / 16; t++) tables[t] = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)values + t));
+    for (int t = 0; t < count / 16; t++)
+        tables[t] = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)values + t));
     for (int i = 0; i < 512; i += 32) {
         __m256i leaf = _mm256_loadu_si256((const __m256i *)(leaves + i)), found[16];
-        for (int t = 0; t < count / 16; t++) found[t] = _mm256_shuffle_epi8(tables[t], leaf & _mm256_set1_epi8(15));
+        for (int t = 0; t < count / 16; t++)
+            found[t] = _mm256_shuffle_epi8(tables[t], leaf & _mm256_set1_epi8(15));
         for (int left = count / 32, shift = 3; left; left /= 2, shift--)
             for (int t = 0; t < left; t++)
                 found[t] = _mm256_blendv_epi8(found[2 * t], found[2 * t + 1], _mm256_slli_epi16(leaf, shift));
         __m128i halves[2] = {_mm256_castsi256_si128(found[0]), _mm256_extracti128_si256(found[0], 1)};
         for (int h = 0; h < 2; h++) {
-            __m256i *sum = (__m256i *)(sums + i) + h;
-            _mm256_storeu_si256(sum, _mm256_add_epi16(_mm256_loadu_si256(sum), _mm256_cvtepi8_epi16(halves[h])));
+            __m256i *sum = (__m256i *)(sums + i) + h, value = _mm256_cvtepi8_epi16(halves[h]);
+            _mm256_storeu_si256(sum, _mm256_add_epi16(_mm256_loadu_si256(sum), value));
         }
     }
 #else
@@ -108,23 +114,26 @@ INLINE void add_leaves(const uint8_t *leaves, const int8_t *values, int depth, i
     else add_leaves_at(leaves, values, 256, sums);
 }
 
-/* Bit i of the slice = values[i] > threshold. */
+/* The slice that, when spread, says whether each of 512 values exceeds the threshold. */
 INLINE void slice_above(const uint8_t *values, uint8_t threshold, uint8_t *slice) {
 #if defined(__AVX512BW__)
-    for (int i = 0; i < 8; i++) {
-        uint64_t bits = _mm512_cmpgt_epu8_mask(_mm512_loadu_si512(values + 64 * i), _mm512_set1_epi8(threshold));
-        memcpy(slice + 8 * i, &bits, 8);
+    __m512i bits = _mm512_setzero_si512(), limit = _mm512_set1_epi8(threshold);
+    for (int s = 0; s < 8; s++) {
+        __mmask64 above = _mm512_cmplt_epu8_mask(limit, _mm512_loadu_si512(values + 64 * s));
+        bits = _mm512_mask_add_epi8(bits, above, bits, _mm512_set1_epi8(1 << s));
     }
-#elif defined(__AVX2__)
-    for (int i = 0; i < 16; i++) {
-        __m256i centred = _mm256_loadu_si256((const __m256i *)values + i) ^ _mm256_set1_epi8(-128);
-        uint32_t bits = _mm256_movemask_epi8(_mm256_cmpgt_epi8(centred, _mm256_set1_epi8(threshold - 128)));
-        memcpy(slice + 4 * i, &bits, 4);
+    _mm512_storeu_si512(slice, bits);
+#elif defined(__GNUC__)
+    typedef uint8_t bytes __attribute__((vector_size(LANE)));
+    for (int at = 0; at < 64; at += LANE) {
+        bytes bits = {0};
+        for (int s = 7; s >= 0; s--)
+            bits = bits + bits - (bytes)((bytes)LANE_AT(values + 64 * s + at) <= threshold);
+        LANE_AT(slice + at) = ~(lane)bits;
     }
 #else
-    uint64_t flags[64];
-    for (int i = 0; i < 512; i++) ((uint8_t *)flags)[i] = values[i] > threshold;
-    for (int j = 0; j < 64; j++) slice[j] = flags[j] * 0x0102040810204080 >> 56;
+    memset(slice, 0, 64);
+    for (int i = 0; i < 512; i++) slice[i & 63] |= (values[i] > threshold) << (i >> 6);
 #endif
 }
 
@@ -137,7 +146,8 @@ INLINE lane carry(lane *sum, lane a, lane b) {
 
 /* counts = how many of the n < 65536 chosen slices have each bit set, spread.
    The 512 counters are held as 16 bit planes, so a slice costs about one full adder (Harley and Seal). */
-static inline void count_slices(const uint8_t *slices, ptrdiff_t stride, const int32_t *chosen, ptrdiff_t n, uint16_t *counts) {
+static inline void count_slices(
+    const uint8_t *slices, ptrdiff_t stride, const int32_t *chosen, ptrdiff_t n, uint16_t *counts) {
     uint8_t low[512], high[512];
     for (size_t at = 0; at < 64; at += sizeof(lane)) {
         lane planes[16] = {0}, zero = {0};
@@ -146,7 +156,8 @@ static inline void count_slices(const uint8_t *slices, ptrdiff_t stride, const i
 #define ADD_8(i) (c = ADD_4(i), d = ADD_4(i + 4), carry(planes + 2, c, d))
 #define SLICE(i) (i < n ? LANE_AT(slices + stride * chosen[i] + at) : zero)
         for (ptrdiff_t i = 0; i < n; i += 16) {
-            lane a, b, c, d, first = ADD_8(i), second = ADD_8(i + 8), carries = carry(planes + 3, first, second);
+            lane a, b, c, d, first = ADD_8(i), second = ADD_8(i + 8);
+            lane carries = carry(planes + 3, first, second);
             for (int p = 4; p < 16; p++) carries = carry(planes + p, carries, zero);
         }
         spread(planes, low + at), spread(planes + 8, high + at);
@@ -172,5 +183,6 @@ INLINE float decay(float x) {
     float power = bits_float(size < largest ? size : largest) * -1.44269504f;
     int32_t whole = (int32_t)(power - .5f);
     float f = power - whole, scale = bits_float((whole + 127) << 23);
-    return scale * (1.f + f * (.69314718f + f * (.24022212f + f * (.05550411f + f * (.00967077f + f * .00133336f)))));
+    float tail = .05550411f + f * (.00967077f + f * .00133336f);
+    return scale * (1.f + f * (.69314718f + f * (.24022212f + f * tail)));
 }

@@ -8,10 +8,14 @@ from libc.math cimport fabsf
 from libc.stdint cimport int8_t
 
 cdef extern from "boost.h" nogil:
-    void find_leaves(const uint8_t* answers, Py_ssize_t stride, const uint16_t* nodes, int depth, uint8_t* leaves)
+    void find_leaves(
+        const uint8_t* answers, Py_ssize_t stride, const uint16_t* nodes, int depth, uint8_t* leaves
+    )
     void add_leaves(const uint8_t* leaves, const int8_t* values, int depth, int16_t* sums)
     void slice_above(const uint8_t* values, uint8_t threshold, uint8_t* slice)
-    void count_slices(const uint8_t* slices, Py_ssize_t stride, const int32_t* chosen, Py_ssize_t n, uint16_t* counts)
+    void count_slices(
+        const uint8_t* slices, Py_ssize_t stride, const int32_t* chosen, Py_ssize_t n, uint16_t* counts
+    )
     void transpose_slices(uint64_t* slices)
     int32_t float_bits(float value)
     float bits_float(int32_t bits)
@@ -29,7 +33,7 @@ cdef void answer_bits(
     const uint8_t* bitmap, const int64_t* starts, const int64_t* offsets, const int64_t* order,
     Py_ssize_t tests, uint8_t* answers,
 ) noexcept nogil:
-    """32 bits are read for each run, and serve every test that falls within them. `order` sorts the offsets."""
+    """32 bits are read for each run, and serve every test within them. `order` sorts the offsets."""
     cdef uint32_t nearby[64]
     cdef uint8_t answer[64]
     cdef int64_t first = 0, at
@@ -70,7 +74,9 @@ cdef void answer_values(
     cdef Py_ssize_t test, group, run, i
     cdef bint whole[8]  # whether a group of 8 runs is unbroken
     for i in range(8):
-        whole[i] = starts[8 * i + 7] - starts[8 * i] == 56 and starts[8 * i + 7] != starts[8 * i + 6]
+        whole[i] = True
+        for run in range(8 * i, 8 * i + 7):
+            whole[i] &= starts[run + 1] == starts[run] + 8
     for test in range(tests):
         if test == 0 or offsets[test] != offsets[test - 1]:
             shifted = source + offsets[test]
@@ -98,7 +104,7 @@ def add_stage(
     is set. Positions and rows increase. There are at most 256 trees, so that their sums fit 16 bits.
     """
     cdef Py_ssize_t n = rows.shape[0], outputs = scores.shape[0], tests = offsets.shape[0]
-    cdef Py_ssize_t first = 0, count, kept = 0, run, tree, k, i
+    cdef Py_ssize_t first = 0, count, kept = 0, here, run, tree, k, i
     result = np.empty(n, np.int32)
     cdef int32_t[::1] undecided = result
     cdef uint8_t[::1] scratch = aligned_bytes(64 * tests + 512 + 1024 * outputs)
@@ -107,34 +113,38 @@ def add_stage(
     cdef uint8_t* reached = answers + 64 * tests
     cdef int16_t* sums = <int16_t*>(reached + 512)
     cdef int depth = lowest_bit(nodes.shape[1])
-    cdef int64_t starts[65]
-    cdef int64_t position, start
+    cdef int64_t starts[64]
+    cdef int64_t start
     cdef uint16_t slots[512]
+    cdef int pixel_step = 64 if packed else 1, run_step = 1 if packed else 8  # through a spread slice
     cdef int32_t row
     cdef float score, best, second
-    cdef bint beyond
     with nogil:
         while first < n:
-            count, run, start = 0, 0, positions[rows[first]]
-            while first + count < n and count < 512:
-                row = rows[min(first + count + 64, n - 1)]
+            count = 0
+            for run in range(64):
+                here = first + count
+                start = starts[run] = positions[rows[min(here, n - 1)]]
+                row = rows[min(here + 64, n - 1)]
                 prefetch(&positions[row])
                 prefetch(&scores[0, row])
-                position = positions[rows[first + count]]
-                beyond = position - start >= 8
-                run += beyond
-                if run == 64:
-                    break
-                start = position if beyond else start
-                starts[run], slots[count] = start, 64 * (position - start) + run
-                count += 1
-            for i in range(run + 1, 64):
-                starts[i] = start
+                if here + 8 <= n and positions[rows[here + 7]] == start + 7:
+                    for i in range(8):
+                        slots[count + i] = pixel_step * i + run_step * run
+                    count += 8
+                    continue
+                for i in range(here, min(here + 8, n)):
+                    if positions[rows[i]] >= start + 8:
+                        break
+                    slots[count] = pixel_step * (positions[rows[i]] - start) + run_step * run
+                    count += 1
 
             if packed:
                 answer_bits(<const uint8_t*>&source[0], starts, &offsets[0], &order[0], tests, answers)
             else:
-                answer_values(&source[0], source.shape[0], starts, &offsets[0], &thresholds[0], tests, answers)
+                answer_values(
+                    &source[0], source.shape[0], starts, &offsets[0], &thresholds[0], tests, answers
+                )
             memset(sums, 0, 1024 * outputs)
             for tree in range(nodes.shape[0]):
                 find_leaves(answers, 64, &nodes[tree, 0], depth, reached)
@@ -181,7 +191,9 @@ cdef void normalise(
 
 def softmax(scores):
     """Probabilities [class, row] from logits, or from one row of log-odds."""
-    cdef const float[:, ::1] logits = scores if len(scores) > 1 else np.vstack([np.zeros_like(scores), scores])
+    if len(scores) == 1:
+        scores = np.vstack([np.zeros_like(scores), scores])
+    cdef const float[:, ::1] logits = scores
     cdef Py_ssize_t n = logits.shape[1], first
     result = np.empty((logits.shape[0], n), np.float32)
     cdef float[:, ::1] chances = result

@@ -37,14 +37,16 @@ def interleave_words(const uint64_t[:, ::1] words):
 
 
 def answer_table(const value_t[:, ::1] values, const int64_t[::1] features, const float[::1] thresholds):
-    """Bit i of the result's row t = values[features[t], i] > thresholds[t]. Rows come in multiples of 512."""
+    """Row t of the result holds values[features[t]] > thresholds[t], as slices that spread to that order."""
     cdef Py_ssize_t tests = features.shape[0], n = values.shape[1], test, first
     result = aligned_bytes(tests * n // 8).view(np.uint64).reshape(tests, n // 64)
     cdef uint64_t[:, ::1] out = result
     with nogil:
         for test in range(tests):
             for first in range(0, n, 512):
-                answer_slice(&values[features[test], first], thresholds[test], <uint8_t*>&out[test, first // 64])
+                answer_slice(
+                    &values[features[test], first], thresholds[test], <uint8_t*>&out[test, first // 64]
+                )
     return result
 
 
@@ -136,7 +138,8 @@ cdef class Grove:
 
     def __init__(self, by_row, by_test, scores, targets, weights, regress, draws, depth):
         self.by_row, self.by_test, self.scores = by_row, by_test, scores
-        self.targets, self.weights, self.regress, self.draws, self.depth = targets, weights, regress, draws, depth
+        self.targets, self.weights = targets, weights
+        self.regress, self.draws, self.depth = regress, draws, depth
         self.size, self.tests = scores.shape[1], 64 * by_row.shape[1]
         self.slopes, self.curves = np.empty_like(scores), np.empty_like(scores)
         self.pulls, self.reached = np.empty(self.size, np.float32), np.empty(self.size, np.uint8)
@@ -148,7 +151,7 @@ cdef class Grove:
         float rate, float l2, float damping, float unit,
         uint16_t[:, ::1] nodes, int8_t[:, :, ::1] leaves, double[::1] gains,
     ):
-        """Fill nodes and leaves, and add to each test's gain.
+        """Fill nodes, which start as 65535, and leaves, and add to each test's gain.
 
         Tree t separates the outputs by the signs of sides[t]. dice[t, 0] < 65536 starts its draw, and
         its node i multiplies gains by favour[dice[t, i]:], at random, so that trees differ.
@@ -163,8 +166,12 @@ cdef class Grove:
                 rising = self.sort_by_sign(drawn)
                 self.count(&self.drawn[0], rising, 0, 0)
                 self.count(&self.drawn[rising], drawn - rising, 0, 1)
-                self.split(1, 0, 0, &dice[tree, 0], &self.drawn[0], rising, &self.drawn[rising], drawn - rising)
-                self.step(nodes.shape[1], rate / unit, l2 + damping * self.draw_weight, unit, &leaves[tree, 0, 0])
+                self.split(
+                    1, 0, 0, &dice[tree, 0], &self.drawn[0], rising, &self.drawn[rising], drawn - rising
+                )
+                self.step(
+                    nodes.shape[1], rate / unit, l2 + damping * self.draw_weight, unit, &leaves[tree, 0, 0]
+                )
 
     cdef void pull(self, const float* sides) noexcept nogil:
         """Weighted slopes and curvatures, and each row's pull: its slopes summed by side."""
@@ -232,7 +239,8 @@ cdef class Grove:
         cdef Py_ssize_t first
         for first in range(0, self.tests, 512):
             count_slices(
-                <const uint8_t*>&self.by_row[0, first // 64], self.tests // 8, rows, n, &self.counts[slot, sign, first]
+                <const uint8_t*>&self.by_row[0, first // 64], self.tests // 8, rows, n,
+                &self.counts[slot, sign, first],
             )
 
     cdef Py_ssize_t sort_by_test(self, int32_t* rows, Py_ssize_t n, int test) noexcept nogil:
@@ -279,12 +287,11 @@ cdef class Grove:
         self.nodes[node] = test
         if level + 1 == self.depth:
             return
-        cdef Py_ssize_t up_no = self.sort_by_test(up, ups, test), down_no = self.sort_by_test(down, downs, test), i
+        cdef Py_ssize_t up_no = self.sort_by_test(up, ups, test)
+        cdef Py_ssize_t down_no = self.sort_by_test(down, downs, test), i
         cdef int small = 2 * (up_no + down_no) > ups + downs
-        cdef int32_t* child_up[2]
-        cdef int32_t* child_down[2]
+        cdef (int32_t*)[2] child_up = [up, up + up_no], child_down = [down, down + down_no]
         cdef Py_ssize_t[2] child_ups = [up_no, ups - up_no], child_downs = [down_no, downs - down_no]
-        child_up[0], child_up[1], child_down[0], child_down[1] = up, up + up_no, down, down + down_no
         # The smaller child is counted, and the larger keeps what is left of its parent's counts.
         self.count(child_up[small], child_ups[small], slot + 1, 0)
         self.count(child_down[small], child_downs[small], slot + 1, 1)
@@ -318,7 +325,9 @@ cdef class Grove:
             if self.nodes[i] == 65535:
                 self.nodes[i] = self.nodes[i // 2]
         for first in range(0, self.size, 512):
-            find_leaves(<const uint8_t*>&self.by_test[0, first // 64], self.size // 8, self.nodes, depth, spread)
+            find_leaves(
+                <const uint8_t*>&self.by_test[0, first // 64], self.size // 8, self.nodes, depth, spread
+            )
             for i in range(64):
                 for j in range(8):
                     reached[first + 8 * i + j] = spread[64 * j + i]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wopt.base.threads import checkpoint
 from wopt.classifiers.boosting.ensemble import Stage
 from wopt.classifiers.boosting.sampling import Sample, Sampler
 from wopt.classifiers.boosting.settings import Settings
@@ -37,7 +38,11 @@ def grow_grove(
     grove = kernels.Grove(
         tests.by_row, tests.by_test, *sample[1:], sampler.regress, settings.draws, settings.depth
     )
-    grove.grow(sides, favour, dice, settings.rate, settings.l2, settings.damping, unit, nodes, leaves, gains)
+    shrinkage, batch = (settings.rate, settings.l2, settings.damping, unit), 2**21 // sample.scores.size + 1
+    for start in range(0, settings.trees, batch):
+        checkpoint()
+        trees = slice(start, start + batch)
+        grove.grow(sides[trees], favour, dice[trees], *shrinkage, nodes[trees], leaves[trees], gains)
     stage = Stage(tests.features, tests.thresholds, nodes, leaves, unit * sampler.spread)
     return stage, np.bincount(tests.features, gains[: len(tests.features)] * sampler.spread**2, len(appeal))
 
@@ -73,4 +78,7 @@ def _value_tests(
     rows = random.choice(np.append(np.flatnonzero(sample.weights), 0), count)
     thresholds = np.nan_to_num(sample.table[which, rows].astype(np.float32))
     by_test = kernels.answer_table(sample.table, which, thresholds)
+    # The kernel packs rows in the order that is quickest, so the rest of the sample follows it.
+    in_bit_order = np.arange(len(sample.weights)).reshape(-1, 8, 64).swapaxes(1, 2).ravel()
+    sample = Sample(sample.table, *(array.take(in_bit_order, axis=-1) for array in sample[1:]))
     return sample, Tests(features, thresholds, kernels.transpose_bits(by_test), by_test)
