@@ -43,6 +43,15 @@ class Component:
         return component
 
 
+def instance_of(given: Any, kind: type, example: str) -> Any:
+    """Take an instance, or a class that needs no arguments."""
+    if isinstance(given, type) and issubclass(given, kind):
+        given = given()
+    if not isinstance(given, kind):
+        raise WoptError(f"Expected a wopt {kind.__name__}, such as {example}, found {given!r}.")
+    return given
+
+
 def require(condition: Any, what: str) -> None:
     """Check one fact about a loaded model."""
     if not condition:

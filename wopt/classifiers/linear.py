@@ -10,7 +10,7 @@ from wopt.features.tables import Table
 
 
 class Linear(Classifier):
-    """A margin for each class, or one for the second of two. scikit-learn's fitted models become this."""
+    """A margin for each class, or one for the second of two. scikit-learn's models become this."""
 
     learned = ("weights", "bias")
     weights: np.ndarray

@@ -78,9 +78,9 @@ class Tile:
         tile.positions = positions
         return tile
 
-    def batches(self) -> Iterator["Tile"]:
+    def batches(self, size: int | None = None) -> Iterator["Tile"]:
         """Parts small enough for their features to stay in the cache."""
-        size = 2**17 if isinstance(self.page.pixels, Bitmap) else 2**15
+        size = size or (2**17 if isinstance(self.page.pixels, Bitmap) else 2**15)
         for start in range(0, len(self), size):
             checkpoint()
             yield self.at(self.positions[start : start + size])

@@ -1,11 +1,12 @@
 """The interface of feature extractors."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
-from wopt.base.component import Component
+from wopt.base.component import Component, instance_of
 from wopt.base.errors import WoptError
 from wopt.data import windows
 from wopt.data.dataset import Dataset, SetLike, as_dataset
@@ -45,6 +46,18 @@ class Extractor(Component):
         """Learn whatever `extract` needs."""
 
     @property
+    def needs_fitting(self) -> bool:
+        return any(getattr(self, name, None) is None for name in self.learned)
+
+    def over(self, window: Window) -> Self:
+        """Itself if it has a window. Else a copy with this one, since other operators may be given it too."""
+        if self.window is not None:
+            return self
+        extractor = copy(self)
+        extractor.window = window
+        return extractor
+
+    @property
     def offsets(self) -> np.ndarray:
         """The (row, column) of each window point, from the origin."""
         if self.window is None:
@@ -77,6 +90,11 @@ class Extractor(Component):
     def row_bytes(self) -> float:
         """About how much memory a row takes."""
         return 4 * self.width
+
+    @property
+    def batch_rows(self) -> int | None:
+        """How many rows an operator extracts at once, if a tile's usual batch would take too much memory."""
+        return None
 
     def feature_names(self) -> Sequence[str]:
         return [f"feature {number}" for number in range(self.width)]
@@ -111,10 +129,14 @@ class Extractor(Component):
         task = self.task_for(dataset)
         self.bind(task)
         sample = Sample.of(dataset, task, most_rows=None)
-        if any(getattr(self, name, None) is None for name in self.learned):
+        if self.needs_fitting:
             self.fit(sample)
         rows = self.rows(sample)
         return self._own_values(rows.table, task), task.target.own_values(rows.targets)
 
     def _own_values(self, table: Table, task: Task) -> np.ndarray:
         return table.matrix()
+
+
+def as_extractor(given: Extractor | type[Extractor]) -> Extractor:
+    return instance_of(given, Extractor, "RAWFeatureExtractor")

@@ -58,9 +58,7 @@ class Sample:
 
     def rows(self, extract: Callable[[Tile], Table], reach: int) -> Rows:
         def on_batch(tile: Tile, labelled: LabelledPage) -> tuple[Table, np.ndarray, int]:
-            table = extract(tile)
-            # Keeping only the data lets go of the tile that the table was read from.
-            return type(table)(table.data, table.columns), labelled.targets(tile), labelled.number[0]
+            return extract(tile).filled(), labelled.targets(tile), labelled.number[0]
 
         tables, targets, pages = zip(*self.map(on_batch, reach), strict=True)
         page_of_row = np.repeat(np.array(pages, np.min_scalar_type(pages[-1])), list(map(len, targets)))

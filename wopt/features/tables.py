@@ -56,6 +56,15 @@ class Table:
         )
         return type(self)(data, self.columns)
 
+    def filled(self) -> "Table":
+        """With only the data, which lets go of the tile that the table was read from."""
+        return type(self)(self.data, self.columns)
+
+    def weighted_sums(self, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        """`weights @ features + bias`, as float64 (sums, rows)."""
+        values = self.as_values()
+        return kernels.weighted_sums(values.data, values.columns, weights, bias)
+
     def as_values(self) -> "Values":
         raise NotImplementedError
 

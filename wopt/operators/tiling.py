@@ -30,8 +30,8 @@ def map_tiles(
     return [result for results in thread_map(on_box, boxes) for result in results]
 
 
-def in_batches(function: Callable[[Tile], np.ndarray], tile: Tile) -> np.ndarray:
-    return np.concatenate([function(batch) for batch in tile.batches()], axis=-1)
+def in_batches(function: Callable[[Tile], np.ndarray], tile: Tile, size: int | None = None) -> np.ndarray:
+    return np.concatenate([function(batch) for batch in tile.batches(size)], axis=-1)
 
 
 def result(operator: "Operator", page: Page, tile_size: int | None = None) -> np.ndarray:

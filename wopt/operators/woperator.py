@@ -1,10 +1,11 @@
 """W-operators: a classifier over the features of a window."""
 
-from copy import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from wopt.base.component import instance_of
 from wopt.base.errors import WoptError
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.tree import Tree
@@ -12,9 +13,11 @@ from wopt.data.dataset import Dataset
 from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window, WindowLike, as_window
-from wopt.features.base import Extractor
+from wopt.features.base import Extractor, as_extractor
 from wopt.features.raw import RAWFeatureExtractor
+from wopt.features.tables import Table
 from wopt.operators.base import Operator
+from wopt.operators.tiling import in_batches
 
 
 class WOperator(Operator):
@@ -31,11 +34,8 @@ class WOperator(Operator):
     ) -> None:
         super().__init__()
         self.window = as_window(window)
-        self.classifier: Classifier = _instance(classifier, Classifier, "Tree() or SKClassifier(estimator)")
-        self.extractor: Extractor = _instance(extractor, Extractor, "RAWFeatureExtractor")
-        if self.extractor.window is None:
-            self.extractor = copy(self.extractor)  # the caller may give it to other operators too
-            self.extractor.window = self.window
+        self.classifier: Classifier = instance_of(classifier, Classifier, "Tree() or SKClassifier(estimator)")
+        self.extractor = as_extractor(extractor).over(self.window)
         if self.extractor.task is not None and self.extractor.members and self.classifier.is_fitted:
             self.bind(self.classifier.adopt(self.extractor.task))
 
@@ -52,7 +52,7 @@ class WOperator(Operator):
     @classmethod
     def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:
         operator = cls(np.asarray(settings["window"]), Tree, settings["extractor"])
-        operator.classifier = _instance(settings["classifier"], Classifier, "a classifier")
+        operator.classifier = instance_of(settings["classifier"], Classifier, "a classifier")
         return operator
 
     @property
@@ -90,17 +90,15 @@ class WOperator(Operator):
         super().bind(task)
 
     def scores(self, tile: Tile) -> np.ndarray:
-        return self.classifier.scores(self.extractor.checked_table(tile))
+        return self._on_features(self.classifier.scores, tile)
 
     def predict(self, tile: Tile) -> np.ndarray:
         if not self.task.target.values:
             return self.scores(tile)[0]
-        return self.classifier.predict(self.extractor.checked_table(tile))
+        return self._on_features(self.classifier.predict, tile)
 
-
-def _instance(given: Any, kind: type, example: str) -> Any:
-    if isinstance(given, type) and issubclass(given, kind):
-        given = given()
-    if not isinstance(given, kind):
-        raise WoptError(f"Expected a wopt {kind.__name__}, such as {example}, found {given!r}.")
-    return given
+    def _on_features(self, function: Callable[[Table], np.ndarray], tile: Tile) -> np.ndarray:
+        extract, size = self.extractor.checked_table, self.extractor.batch_rows
+        if size is None or len(tile) <= size:
+            return function(extract(tile))
+        return in_batches(lambda batch: function(extract(batch)), tile, size)
