@@ -18,13 +18,13 @@ def grow_bits(kernels, bits, labels, classes, weights=None, order=None, depth=DE
     if weights is not None:
         planes = np.ascontiguousarray(np.vstack([planes, weights[by_class].astype(np.uint64)]))
     lengths, totals = (np.bincount(labels, w, classes).astype(np.int64) for w in (None, weights))
-    bit, child, shares = kernels.grow_bit_tree(planes, lengths, totals, ranks, depth, leaf, checkpoint)
+    bit, child, shares, _ = kernels.grow_bit_tree(planes, lengths, totals, ranks, depth, leaf, checkpoint)
     return bit, np.zeros_like(bit), child, shares
 
 
 def grow_values(kernels, values, slots, targets, outputs, depth=DEEP, leaf=1, checkpoint=int):
     arrays = values.T.copy(), slots.astype(np.uint8), targets.astype(np.float32)
-    return kernels.grow_value_tree(*arrays, outputs, depth, leaf, checkpoint)
+    return kernels.grow_value_tree(*arrays, outputs, depth, leaf, checkpoint)[:4]
 
 
 def on_every_level(grow, *args, **options):

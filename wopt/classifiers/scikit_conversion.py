@@ -46,7 +46,7 @@ def _tree(theirs: Any) -> Tree:
     tree.feature = np.where(is_leaf, -1, theirs.feature[old]).astype(np.int32)
     tree.child = (2 * inner.searchsorted(old) + 1).astype(np.int32)
     tree.child[is_leaf] = leaf_of_node.ravel()
-    tree.leaves = leaves.astype(np.float32)
+    tree.leaves, tree.sizes = leaves.astype(np.float32), theirs.n_node_samples[old].astype(np.int32)
     rounded = theirs.threshold[old].astype(np.float32)
     tree.threshold = np.where(rounded > theirs.threshold[old], np.nextafter(rounded, -np.inf), rounded)
     return tree

@@ -23,11 +23,12 @@ class Tree(Classifier):
     """
 
     can_regress = True
-    learned = ("feature", "threshold", "child", "leaves")
+    learned = ("feature", "threshold", "child", "leaves", "sizes")
     feature: np.ndarray
     threshold: np.ndarray
     child: np.ndarray
     leaves: np.ndarray
+    sizes: np.ndarray  # the training rows at each node
 
     def __init__(self, max_depth: int | None = None, min_leaf: int | None = None, seed: int = 0) -> None:
         """`min_leaf` is 1 on binary windows, and else a few rows, since grey pixels are noisy.
@@ -56,6 +57,8 @@ class Tree(Classifier):
         require_array(self.child, np.int32, self.feature.shape, "tree")
         require_array(self.threshold, np.float32, self.feature.shape, "tree")
         require_array(self.leaves, np.float32, (None, outputs), "tree leaves")
+        require_array(self.sizes, np.int32, self.feature.shape, "tree sizes")
+        require(self.sizes.min() > 0, "tree sizes")
         inner, nodes = self.feature >= 0, len(self.feature)
         lowest = np.where(inner, np.arange(1, nodes + 1), 0)  # children come after parents: no cycles
         highest = np.where(inner, nodes - 2, len(self.leaves) - 1)
@@ -74,7 +77,7 @@ class Tree(Classifier):
         ranks, feature_of_bit = np.full((2, 64 * len(rows.table.data)), -1, np.int32)
         ranks[bits], feature_of_bit[bits] = np.arange(len(bits)) << 16 | bits, order
         by_class = rows.memo.get("by class", lambda: _sorted_by_class(rows))
-        bit, self.child, self.leaves = kernels.grow_bit_tree(
+        bit, self.child, self.leaves, self.sizes = kernels.grow_bit_tree(
             *by_class, ranks, self.max_depth or _NO_LIMIT, self.min_leaf or 1, checkpoint
         )
         self.feature = _renumbered(bit, feature_of_bit)
@@ -89,7 +92,7 @@ class Tree(Classifier):
             slots, targets = rows.targets.copy(), np.ones(len(rows), np.float32)
         else:
             slots, targets = np.zeros(len(rows), np.uint8), rows.targets.copy()
-        feature, code, self.child, self.leaves = kernels.grow_value_tree(
+        feature, code, self.child, self.leaves, self.sizes = kernels.grow_value_tree(
             codes[stored],
             slots,
             targets,

@@ -22,7 +22,7 @@ cdef class BitGrower:
     cdef uint64_t[:, :, ::1] buffers
     cdef Span* spans[STACK]  # by stack level and class
     cdef int32_t[:, :, ::1] counts  # by stack level, class and bit
-    cdef int32_t[::1] feature, child, impurity
+    cdef int32_t[::1] feature, child, sizes, impurity
     cdef float[:, ::1] shares
     cdef int32_t node_at[STACK]
     cdef int32_t depth_at[STACK]
@@ -87,7 +87,7 @@ cdef class BitGrower:
             total += self.spans[level][k].weight
             if self.spans[level][k].weight > self.spans[level][largest].weight:
                 largest = k
-        self.feature[node], self.child[node] = -1, largest
+        self.feature[node], self.child[node], self.sizes[node] = -1, largest, total
         if self.spans[level][largest].weight < total:
             self.child[node] = self.mixed
             for k in range(self.classes):
@@ -104,7 +104,7 @@ cdef class BitGrower:
                 set_weight += self.counts[level, k, bit]
                 total += self.spans[level][k].weight
         small_is_set = 2 * set_weight < total
-        self.feature[node], self.child[node] = bit, self.nodes
+        self.feature[node], self.child[node], self.sizes[node] = bit, self.nodes, total
         self.node_at[level], self.node_at[level + 1] = self.nodes + (not small_is_set), self.nodes + small_is_set
         self.depth_at[level] = self.depth_at[level + 1] = self.depth_at[level] + 1
         self.nodes += 2
@@ -148,7 +148,7 @@ cdef class BitGrower:
 
 def grow_bit_tree(const uint64_t[:, ::1] planes, const int64_t[::1] lengths, const int64_t[::1] weights,
                   const int32_t[::1] ranks, int max_depth, int min_leaf, checkpoint):
-    """Return a tree's (bit, child, shares); see walk_values.pxi.
+    """Return a tree's (bit, child, shares), as in walk_values.pxi, and the weight of rows at each node.
 
     `planes` holds the rows' words, sorted by class, and may end with a plane of row weights.
     `lengths` and `weights` are each class's rows and total weight. `ranks[b]` is negative for a bit
@@ -167,10 +167,10 @@ def grow_bit_tree(const uint64_t[:, ::1] planes, const int64_t[::1] lengths, con
     for k in range(STACK):
         g.spans[k] = <Span*>&span_memory[0] + k * g.classes
     g.counts, g.impurity = np.empty((STACK, g.classes, g.bits), np.int32), np.empty(g.bits, np.int32)
-    feature, child = np.empty((2, 2 * leaves), np.int32)
+    feature, child, sizes = np.empty((3, 2 * leaves), np.int32)
     shares = np.empty((g.classes + min(leaves, g.n // 2), g.classes), np.float32)
     shares[:g.classes] = np.eye(g.classes)
-    g.feature, g.child, g.shares = feature, child, shares
+    g.feature, g.child, g.shares, g.sizes = feature, child, shares, sizes
     with nogil:
         g.node_at[0] = g.depth_at[0] = 0
         for k in range(g.classes):
@@ -191,4 +191,4 @@ def grow_bit_tree(const uint64_t[:, ::1] planes, const int64_t[::1] lengths, con
                 work = 0
                 with gil:
                     checkpoint()
-    return feature[:g.nodes].copy(), child[:g.nodes].copy(), shares[:g.mixed].copy()
+    return feature[:g.nodes].copy(), child[:g.nodes].copy(), shares[:g.mixed].copy(), sizes[:g.nodes].copy()

@@ -63,17 +63,18 @@ cdef inline void reorder(value_t* column, const int32_t* places, Py_ssize_t n, v
 
 def grow_value_tree(code_t[:, ::1] codes, uint8_t[::1] slots, float[::1] targets, Py_ssize_t outputs,
                     int max_depth, Py_ssize_t min_leaf, checkpoint):
-    """Return a tree's (feature, code, child, means); see walk_values.pxi. The arguments' rows get reordered.
+    """Return a tree's (feature, code, child, means), as in walk_values.pxi, and the rows at each node.
 
-    Ties go to the first feature. `checkpoint` is called now and then.
+    The arguments' rows get reordered. Ties go to the first feature. `checkpoint` is called now and then.
     """
     cdef Py_ssize_t rows = codes.shape[1], leaves = min(rows, <Py_ssize_t>1 << min(max_depth, 30))
     if not rows:
         raise ValueError("A tree needs at least one row.")
-    tree = np.zeros((3, 2 * leaves), np.int32)
+    tree = np.zeros((4, 2 * leaves), np.int32)
     means_array = np.empty((outputs + leaves, outputs), np.float32)
     means_array[:outputs] = np.eye(outputs)
-    cdef int32_t[::1] feature = tree[0], threshold = tree[1], child = tree[2], places = np.empty(rows, np.int32)
+    cdef int32_t[::1] feature = tree[0], threshold = tree[1], child = tree[2], sizes = tree[3]
+    cdef int32_t[::1] places = np.empty(rows, np.int32)
     cdef float[:, ::1] means = means_array
     cdef float[::1] scratch = np.empty(rows, np.float32)
     cdef double[::1] histogram = np.zeros(BINS * (outputs + 1)), total = np.empty(outputs), left = np.empty(outputs)
@@ -100,7 +101,7 @@ def grow_value_tree(code_t[:, ::1] codes, uint8_t[::1] slots, float[::1] targets
                         work = 0
                         with gil:
                             checkpoint()
-            feature[node], threshold[node] = best.feature, best.code
+            feature[node], threshold[node], sizes[node] = best.feature, best.code, n
             if best.feature < 0:
                 child[node] = slots[start]
                 if not (pure and targets[start] == 1):
@@ -126,4 +127,4 @@ def grow_value_tree(code_t[:, ::1] codes, uint8_t[::1] slots, float[::1] targets
                 queue[waiting, 0], queue[waiting, 3] = nodes, depth + 1
                 queue[waiting, 1], queue[waiting, 2] = start + j * below, n - below if j else below
                 waiting, nodes = waiting + 1, nodes + 1
-    return *tree[:, :nodes].copy(), means_array[:mixed].copy()
+    return *tree[:3, :nodes].copy(), means_array[:mixed].copy(), tree[3, :nodes].copy()
