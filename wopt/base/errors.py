@@ -27,6 +27,12 @@ def whole_number(name: str, value: Any, lowest: int = 1, highest: int = 2**31 - 
     return int(value)
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise WoptError(f"Expected {name} to be true or false, found {value!r}.")
+    return bool(value)
+
+
 def positive_number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < float("inf"):
         raise WoptError(f"Expected {name} to be a number above 0, found {value!r}.")

@@ -14,7 +14,7 @@ from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window, WindowLike
 from wopt.features.rows import Rows
-from wopt.features.sample import Sample, affordable_rows
+from wopt.features.sample import Sample
 from wopt.features.tables import Table
 
 
@@ -58,13 +58,17 @@ class Extractor(Component):
         return extractor
 
     @property
-    def offsets(self) -> np.ndarray:
-        """The (row, column) of each window point, from the origin."""
+    def own_window(self) -> Window:
         if self.window is None:
             raise WoptError(
                 f"This {type(self).__name__} has no window. Give it one, or use it in a WOperator."
             )
-        return windows.offsets(self.window)
+        return self.window
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """The (row, column) of each window point, from the origin."""
+        return windows.offsets(self.own_window)
 
     @property
     def reach(self) -> int:
@@ -93,7 +97,7 @@ class Extractor(Component):
 
     @property
     def batch_rows(self) -> int | None:
-        """How many rows an operator extracts at once, if a tile's usual batch would take too much memory."""
+        """How many rows to extract at once, if a tile's usual batch would take too much memory."""
         return None
 
     def feature_names(self) -> Sequence[str]:
@@ -114,11 +118,11 @@ class Extractor(Component):
 
     def sample(self, dataset: Dataset, task: Task, most_rows: int | None = None) -> Sample:
         row_bytes = max(self.row_bytes, dataset.domain.row_bytes(task) if dataset.domain else 0)
-        return Sample.of(dataset, task, min(affordable_rows(dataset, task, row_bytes), most_rows or 2**31))
+        return Sample.within(dataset, task, row_bytes, most_rows)
 
     def rows(self, sample: Sample) -> Rows:
         """The training rows of a sample."""
-        return sample.rows(self.checked_table, self.reach)
+        return sample.rows(self.checked_table, self.reach, self.batch_rows)
 
     def extract_dataset(self, imageset: SetLike, ordered: bool = True, **reading: Any) -> tuple[Any, Any]:
         """`(X, y)` for every masked pixel, in the images' own values.

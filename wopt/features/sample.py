@@ -41,13 +41,20 @@ class Sample:
         share = min(1.0, (most_rows or np.inf) / max(dataset.labelled_pixels(task), 1))
         return dataset.memo.get((Sample, task, share), lambda: Sample(dataset, task, share))
 
-    def map(self, function: Callable[[Tile, LabelledPage], Result], reach: int) -> list[Result]:
+    @staticmethod
+    def within(dataset: Dataset, task: Task, row_bytes: float, most_rows: int | None = None) -> "Sample":
+        """With no more rows of this size than the memory budget allows."""
+        return Sample.of(dataset, task, min(affordable_rows(dataset, task, row_bytes), most_rows or 2**31))
+
+    def map(
+        self, function: Callable[[Tile, LabelledPage], Result], reach: int, batch_rows: int | None = None
+    ) -> list[Result]:
         """Call `function` on each batch of the sample's pixels. Pages are streamed."""
 
         def on_page(labelled: LabelledPage) -> list[Result]:
             def on_box(box: Box) -> list[Result]:
                 tile = self._thinned(Tile(labelled.page, box, reach, labelled.wanted), labelled)
-                return [function(batch, labelled) for batch in tile.batches()]
+                return [function(batch, labelled) for batch in tile.batches(batch_rows)]
 
             return [result for results in thread_map(on_box, labelled.page.boxes()) for result in results]
 
@@ -56,11 +63,11 @@ class Sample:
             raise WoptError(f"{self.dataset.name}: no labelled pixel lies inside the masks. White is inside.")
         return [result for results in pages for result in results]
 
-    def rows(self, extract: Callable[[Tile], Table], reach: int) -> Rows:
+    def rows(self, extract: Callable[[Tile], Table], reach: int, batch_rows: int | None = None) -> Rows:
         def on_batch(tile: Tile, labelled: LabelledPage) -> tuple[Table, np.ndarray, int]:
             return extract(tile).filled(), labelled.targets(tile), labelled.number[0]
 
-        tables, targets, pages = zip(*self.map(on_batch, reach), strict=True)
+        tables, targets, pages = zip(*self.map(on_batch, reach, batch_rows), strict=True)
         page_of_row = np.repeat(np.array(pages, np.min_scalar_type(pages[-1])), list(map(len, targets)))
         return Rows(join_rows(tables), np.concatenate(targets), self.task.target.values, page_of_row)
 

@@ -80,6 +80,12 @@ class Table:
 class Values(Table):
     """`data` is (features, rows), of uint8, uint16 or float32."""
 
+    @property
+    def features(self) -> np.ndarray:
+        """(features, rows). It may be `data` itself."""
+        is_all = np.array_equal(self.columns, np.arange(len(self.data)))
+        return self.data if is_all else self.data[self.columns]
+
     def as_values(self) -> "Values":
         return self
 
