@@ -1,0 +1,1 @@
+"""Classic descriptors of a window: texture codes, edges, moments and frequencies."""
