@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from wopt.report.digits import number
+
 _PER_IMAGE = ("error", "accuracy", "precision", "recall", "specificity", "f1", "psnr")
 
 
@@ -19,8 +21,13 @@ def training_lines(result: dict[str, Any]) -> Iterator[str]:
     if "error" in result:
         yield ""
         yield from evaluation_lines(result)
+    yield from file_lines(result["files"])
+
+
+def file_lines(files: dict[str, Any]) -> Iterator[str]:
     yield ""
-    yield from (f"{role.capitalize() + ':':<10}{path}" for role, path in result["files"].items())
+    for role, path in files.items():
+        yield f"{('CSV' if role == 'csv' else role.capitalize()) + ':':<10}{path}"
 
 
 def evaluation_lines(result: dict[str, Any]) -> Iterator[str]:
@@ -48,13 +55,6 @@ def _class_lines(result: dict[str, Any]) -> Iterator[str]:
     keys = ["class", "share", "recall", "iou", "baseline_recall", "baseline_iou"]
     headings = [key.replace("_", " ").replace("iou", "IoU") for key in keys]
     yield from table(headings, ([row[key] for key in keys] for row in result["classes"]))
-
-
-def number(value: Any) -> str:
-    """Enough digits to tell errors apart, however small they are."""
-    if not isinstance(value, float):
-        return "n/a" if value is None else str(value)
-    return f"{value:.4f}" if value >= 0.1 or value == 0 else f"{value:.6f}"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:

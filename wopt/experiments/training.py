@@ -1,6 +1,7 @@
 """Training, saving and testing as a config says."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import msgspec
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
 from wopt.data.dataset import Dataset
+from wopt.data.task import Task
 from wopt.experiments.config import Config
 from wopt.experiments.methods import Training
 from wopt.operators.base import Operator
@@ -38,8 +40,14 @@ class Trained:
         return summary | (self.evaluation.as_dict() if self.evaluation else {})
 
 
-def train_config(config: Config, model_path: PathLike | None = None) -> Trained:
-    """Every set is checked before training starts."""
+def train_config(
+    config: Config,
+    model_path: PathLike | None = None,
+    *,
+    check: Callable[[Task], None] = lambda task: None,
+    evaluate: Callable[[Operator, Dataset, bool], Evaluation] = evaluate,
+) -> Trained:
+    """Every set is checked before training starts. With a test set, so is whatever `check` looks at."""
     started, data, reading = time.perf_counter(), config.data, config.seeded_reading
     if data.training is None:
         raise WoptError(
@@ -53,6 +61,7 @@ def train_config(config: Config, model_path: PathLike | None = None) -> Trained:
     test = None if data.test is None else Dataset(data.test, reading)
     if test:
         test.check(training.first.task)
+        check(training.first.task)
 
     operator = config.operator.train(training)
     operator.record["settings"] = msgspec.to_builtins(config.operator)
