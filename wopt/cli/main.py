@@ -68,6 +68,7 @@ def wopt() -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")  # or its idle threads spin on wopt's cores
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     if os.name == "posix":
         _leave_soon_after_a_signal()
