@@ -42,6 +42,7 @@ _MODULES = {
     "combine.pattern": ["CombinationPattern"],
     "combine.precomputed": ["nilc_precomputed"],
     "combine.vote": ["WeightedVote"],
+    "report.evaluating": ["evaluate"],
     "report.progress": ["plot_progress"],
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

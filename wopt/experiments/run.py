@@ -6,41 +6,73 @@ from pathlib import Path
 from wopt.base.errors import WoptError
 from wopt.base.files import MARK, atomic_write, check_output
 from wopt.data.dataset import Dataset
+from wopt.data.task import Task
 from wopt.experiments.config import Config
 from wopt.experiments.training import Trained, train_config
+from wopt.operators.base import Operator
 from wopt.operators.batch import Batch
-from wopt.operators.jobs import plan_jobs
+from wopt.operators.jobs import Job, plan_jobs
+from wopt.operators.measures import Evaluation
+from wopt.report.findings import Findings
+from wopt.report.page import write_page
+from wopt.report.per_image import write_csv
+from wopt.report.progress import plot_progress
 
-FILES = {"config": "config.yaml", "model": "model.wopt", "measures": "measures.json", "plot": "progress.png"}
+FILES = {
+    "config": "config.yaml",
+    "model": "model.wopt",
+    "measures": "measures.json",
+    "plot": "progress.png",
+    "report": "report.html",
+    "csv": "report.csv",
+}
 
 
 def run_config(config: Config, folder: Path, overwrite: bool = False) -> tuple[Trained, dict[str, Path]]:
     """Gives what was trained, and the files that were written."""
-    paths = {role: folder / name for role, name in FILES.items()}
+    paths, results = {role: folder / name for role, name in FILES.items()}, folder / "results"
     for path in paths.values():
         check_output(path, overwrite)
-    jobs = []
-    if config.data.test and config.data.training:
-        task = Dataset(config.data.training, config.seeded_reading, keep_pages=False).task
-        jobs = plan_jobs(
-            [Path(config.data.test)], folder / "results", task, overwrite=overwrite, keep_folders=True
+    jobs: list[Job] = []
+    findings: Findings | None = None
+
+    def plan_results(task: Task) -> None:
+        assert config.data.test
+        jobs.extend(
+            plan_jobs([Path(config.data.test)], results, task, overwrite=overwrite, keep_folders=True)
         )
 
-    trained = train_config(config, paths["model"])
+    def evaluate(operator: Operator, test: Dataset, skip_border: bool) -> Evaluation:
+        nonlocal findings
+        findings = Findings(operator, test, skip_border)
+        return findings.evaluation
+
+    trained = train_config(config, paths["model"], check=plan_results, evaluate=evaluate)
     trained.config.write(paths["config"])
+    _write_measures(trained, paths["measures"])
+    if progress := trained.operator.record.get("nilc"):
+        plot_progress(progress, paths["plot"])
+    else:
+        _drop(paths, "plot")
+    if findings is None:
+        _drop(paths, "report", "csv")
+        return trained, paths
+    write_page(findings, str(paths["model"]), paths["report"], paths["csv"])
+    write_csv(findings.evaluation, paths["csv"])
+    if failed := Batch(trained.operator, config.reading, paths["model"]).run(jobs).failed:
+        raise WoptError(next(iter(failed.values())))
+    return trained, paths | {"results": results}
+
+
+def _write_measures(trained: Trained, path: Path) -> None:
     per_image = trained.evaluation.as_dict(per_image=True) if trained.evaluation else {}
-    with atomic_write(paths["measures"]) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(
             json.dumps({"format": MARK} | trained.summary() | per_image, indent=1), encoding="utf-8"
         )
-    if progress := trained.operator.record.get("nilc"):
-        from wopt.report.progress import plot_progress
 
-        plot_progress(progress, paths["plot"])
-    else:
-        paths.pop("plot").unlink(missing_ok=True)  # an earlier run's would mislead
-    if jobs:
-        paths["results"] = folder / "results"
-        if failed := Batch(trained.operator, config.reading, paths["model"]).run(jobs).failed:
-            raise WoptError(next(iter(failed.values())))
-    return trained, paths
+
+def _drop(paths: dict[str, Path], *roles: str) -> None:
+    """This run has no such file, and an earlier run's would mislead."""
+    for role in roles:
+        paths.pop(role).unlink(missing_ok=True)

@@ -1,7 +1,9 @@
-"""Scoring an operator on a set, tile by tile, without ever building the result images."""
+"""Scoring an operator, or stored results, on a set: tile by tile, without building result images."""
 
 import logging
 from collections import Counter
+from collections.abc import Callable
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -15,38 +17,59 @@ from wopt.data.targets import Classes, Shades
 from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.values import value_names
+from wopt.operators.answers import Answer, Applied, Contender
 from wopt.operators.base import Operator
 from wopt.operators.measures import Confusion, Deviation, Evaluation
-from wopt.operators.tiling import in_batches, map_tiles
+from wopt.operators.tiling import map_tiles
 
 log = logging.getLogger(__name__)
+
+Score = Confusion | Deviation
+SkipBorder = bool | tuple[int, int]  # True for the contender's own border, or else rows and columns
 
 
 class _Scored(NamedTuple):
     name: str
-    score: Confusion | Deviation
+    score: Score
     region: str
     digest: int
 
 
-def evaluate(operator: Operator, dataset: Dataset, skip_border: bool = False) -> Evaluation:
-    task = operator.task
-    positive = positive_for(task, dataset)
+def compare(page: LabelledPage, scored: Bitmap, answer: Answer) -> Score:
+    return (_confusion if isinstance(page.task.target, Classes) else _deviation)(page, scored, answer)
 
-    def score(page: LabelledPage) -> _Scored:
-        scored = page.scored & Bitmap.full(page.page.shape, operator.border) if skip_border else page.scored
-        compare = _confusion if isinstance(task.target, Classes) else _deviation
-        source = page.example.input
-        return _Scored(source.name, compare(operator, page, scored), page.region_name, source.digest)
 
-    pages, known = dataset.map(task, score, "Evaluating"), operator.training_pages
+def evaluate(
+    subject: Operator | Contender,
+    dataset: Dataset,
+    skip_border: SkipBorder = False,
+    compare: Callable[[LabelledPage, Bitmap, Answer], Score] = compare,
+) -> Evaluation:
+    """A report passes its own `compare`, to look on as each page is scored."""
+    contender = Applied(subject) if isinstance(subject, Operator) else subject
+    task, positive = contender.task, positive_for(contender.task, dataset)
+    border = skip_border and (skip_border if isinstance(skip_border, tuple) else contender.border)
+    confusion, lock = Confusion(), Lock()
+
+    def score_page(page: LabelledPage) -> _Scored:
+        scored = page.scored & Bitmap.full(page.page.shape, border) if border else page.scored
+        score = compare(page, scored, contender.answer(page))
+        if isinstance(score, Confusion):
+            with lock:
+                confusion.counts.update(score.counts)
+            score = score.condensed(positive)
+        return _Scored(page.example.input.name, score, page.region_name, page.example.input.digest)
+
+    pages, target = dataset.map(task, score_page, "Evaluating"), task.target
     region = " or ".join(sorted({page.region for page in pages}))
-    if skip_border:
-        region += ", less {} rows and {} columns at each border".format(*operator.border)
-    seen = [page.name for page in pages if page.digest in known]
-    evaluation = Evaluation([page[:2] for page in pages], task.target.values, positive, region, seen)
-    if not evaluation.pooled.total:
+    if border:
+        region += ", less {} rows and {} columns at each border".format(*border)
+    scores = [page[:2] for page in pages]
+    pooled = confusion if isinstance(target, Classes) else _sum([score for _, score in scores], target)
+    if not pooled.total:
         raise WoptError(f"{dataset.name}: there is nothing to score: no pixel lies in {region}.")
+    seen = [page.name for page in pages if page.digest in contender.training_pages]
+    evaluation = Evaluation(scores, pooled, target.values, positive, region, seen)
     _warn(evaluation, task, dataset)
     return evaluation
 
@@ -58,23 +81,21 @@ def positive_for(task: Task, dataset: Dataset) -> float | None:
     return target.positive if named is None else positive_class(named, target.values, target.palette)
 
 
-def _confusion(operator: Operator, page: LabelledPage, scored: Bitmap) -> Confusion:
-    task, ideal = page.task, page.ideal
+def _confusion(page: LabelledPage, scored: Bitmap, answer: Answer) -> Confusion:
+    ideal, inside = page.ideal, answer.inside
     meanings, meaning_of_value = np.unique(page.meanings, return_inverse=True)
-    results = [*task.target.values, task.outside]
+    results = [*answer.values, page.task.outside]
     row_start = ideal.by_code(meaning_of_value * len(results))
+    counts, lock = np.zeros((len(meanings), len(results)), int), Lock()
 
-    def count(tile: Tile) -> np.ndarray:
+    def count(tile: Tile) -> None:
         cells = row_start.take(tile.read(ideal.codes))
-        cells += in_batches(operator.predict, tile)
-        return np.bincount(cells, minlength=len(meanings) * len(results))
+        cells += answer.predict(tile)
+        tile_counts = np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+        with lock:
+            counts[:] += tile_counts
 
-    inside = page.page.inside
-    counts = np.zeros((len(meanings), len(results)), int)
-    for tile_counts in map_tiles(
-        count, page.page, operator.reach, scored if scored is inside else scored & inside
-    ):
-        counts += tile_counts.reshape(counts.shape)
+    map_tiles(count, page.page, answer.reach, scored if scored is inside else scored & inside)
     if scored is not inside and (paper := scored - inside).count():
         np.add.at(counts[:, -1], meaning_of_value, ideal.counts(paper))
     confusion = Counter[tuple[float, float]]()
@@ -83,8 +104,8 @@ def _confusion(operator: Operator, page: LabelledPage, scored: Bitmap) -> Confus
     return Confusion(confusion)
 
 
-def _deviation(operator: Operator, page: LabelledPage, scored: Bitmap) -> Deviation:
-    target, inside, pixels = page.task.target, page.page.inside, page.page.pixels
+def _deviation(page: LabelledPage, scored: Bitmap, answer: Answer) -> Deviation:
+    target, kind = page.task.target, page.task.input
     assert isinstance(target, Shades)
 
     def between(result: np.ndarray | float, tile: Tile) -> Deviation:
@@ -94,13 +115,17 @@ def _deviation(operator: Operator, page: LabelledPage, scored: Bitmap) -> Deviat
         )
 
     def of_result(tile: Tile) -> Deviation:
-        deviation = between(target.own_values(in_batches(operator.predict, tile)), tile)
-        if page.task.input.kind == "grey" and page.task.input.depth == target.depth:
-            deviation.untouched = between(tile.read(pixels), tile)
+        deviation = between(answer.predict(tile), tile)
+        if kind.kind == "grey" and kind.depth == target.depth:
+            deviation.untouched = between(tile.read(page.page.pixels), tile)
         return deviation
 
-    parts = map_tiles(of_result, page.page, operator.reach, scored & inside)
-    parts += map_tiles(lambda tile: between(page.task.outside, tile), page.page, 0, scored - inside)
+    parts = map_tiles(of_result, page.page, answer.reach, scored & answer.inside)
+    parts += map_tiles(lambda tile: between(page.task.outside, tile), page.page, 0, scored - answer.inside)
+    return _sum(parts, target)
+
+
+def _sum(parts: list, target: Shades) -> Deviation:
     return sum(parts, Deviation(target.peak))
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from wopt.base.errors import WoptError
@@ -23,8 +22,14 @@ class Confusion:
 
     counts: Counter[tuple[float, float]] = field(default_factory=Counter)
 
-    def __add__(self, other: "Confusion") -> "Confusion":
-        return Confusion(self.counts + other.counts)
+    def condensed(self, positive: float | None) -> "Confusion":
+        """The same `measures` and `outcomes` in five counts. A whole matrix for each page would add up."""
+        counts, rest, another = Counter[tuple[float, float]](), -math.inf, math.inf
+        for (ideal, result), count in self.counts.items():
+            wanted = ideal if ideal == positive else rest
+            given = wanted if result == ideal else result if result == positive else another
+            counts[wanted, given] += count
+        return Confusion(counts)
 
     @property
     def total(self) -> int:
@@ -37,7 +42,7 @@ class Confusion:
     def outcomes(self, positive: float | None) -> Outcomes:
         if positive is None:
             raise WoptError("With more than two classes, say which is positive: positive=VALUE.")
-        hits, (wanted, given) = self.counts[positive, positive], self._margins()
+        hits, (wanted, given) = self.counts[positive, positive], self.margins()
         missed, false = wanted[positive] - hits, given[positive] - hits
         return Outcomes(hits, self.total - hits - missed - false, false, missed)
 
@@ -56,18 +61,19 @@ class Confusion:
 
     def details(self, classes: tuple[float, ...]) -> dict[str, Any]:
         """Each class's measures, beside those of always answering with the commonest class."""
-        (wanted, given), total = self._margins(), self.total
-        commonest = max(wanted, key=wanted.__getitem__)
+        (wanted, given), total = self.margins(), self.total
+        commonest = max(sorted(wanted), key=wanted.__getitem__)
         rows = [
             {
                 "class": value_name(value),
                 "share": wanted[value] / total,
                 "recall": _ratio(hits := self.counts[value, value], wanted[value]),
+                "precision": _ratio(hits, given[value]),
                 "iou": _ratio(hits, wanted[value] + given[value] - hits),
                 "baseline_recall": _ratio(wanted[value] * (value == commonest), wanted[value]),
                 "baseline_iou": _ratio(wanted[value] * (value == commonest), total * (wanted[value] > 0)),
             }
-            for value in sorted({*classes, *wanted})
+            for value in sorted({*classes, *wanted, *given})
         ]
         return {
             "mean_iou": _mean([row["iou"] for row in rows]),
@@ -76,7 +82,8 @@ class Confusion:
             "classes": rows,
         }
 
-    def _margins(self) -> tuple[Counter[float], Counter[float]]:
+    def margins(self) -> tuple[Counter[float], Counter[float]]:
+        """The pixels of each value in the ideals, and in the results."""
         wanted, given = Counter[float](), Counter[float]()
         for (ideal, result), count in self.counts.items():
             wanted[ideal] += count
@@ -121,24 +128,22 @@ class Deviation:
 
 @dataclass
 class Evaluation:
-    pages: list[tuple[str, Any]]  # each page's name, and its Confusion or Deviation
+    pages: list[tuple[str, Any]]  # each page's name, and its condensed Confusion or its Deviation
+    pooled: Any
     classes: tuple[float, ...]
     positive: float | None
     region: str
     seen_in_training: list[str]
 
-    @cached_property
-    def pooled(self) -> Any:
-        first, *rest = (score for _, score in self.pages)
-        return sum(rest, first)
-
     @property
     def error(self) -> float:
         return self.pooled.wrong / self.pooled.total
 
+    def per_image(self) -> list[dict[str, Any]]:
+        return [{"image": name, **score.measures(self.positive)} for name, score in self.pages]
+
     def as_dict(self, per_image: bool = False) -> dict[str, Any]:
-        each = [{"image": name, **score.measures(self.positive)} for name, score in self.pages]
-        summary = self.pooled.measures(self.positive)
+        each, summary = self.per_image(), self.pooled.measures(self.positive)
         if self.positive is not None:
             summary |= {
                 "mean_f1": _mean([page["f1"] for page in each]),
