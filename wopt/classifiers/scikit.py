@@ -40,6 +40,11 @@ class SKClassifier(Classifier):
     def is_fitted(self) -> bool:
         return self._outputs > 0
 
+    @property
+    def conversion(self) -> tuple[Classifier, np.ndarray] | None:
+        """wopt's own form of the estimator, if it has one, and which of the task's classes it gives."""
+        return (self._converted, self._classes) if self._converted else None
+
     def fit(self, rows: Rows) -> None:
         values = np.array(rows.classes)
         labels = values.astype(np.int64) if (values % 1 == 0).all() else values.argsort().argsort()

@@ -1,10 +1,13 @@
 """What TRIOS's text formats share: a title, `.key number` lines, then `.d` and the data."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike, atomic_write, read_text
+
+WINDOW_FOLLOWS = ".W"  # in an interval file, before the fields of a window
 
 _TITLES = {"IMGSET": "an Imageset", "WINSPEC": "a window file", "ITVSPEC": "an interval file"}
 _FIELD = re.compile(r"\.([a-z])\s*([0-9]{1,12})\s*(?:#.*)?")
@@ -31,7 +34,7 @@ def read(path: PathLike, title: str, meanings: dict[str, str]) -> tuple[dict[str
 
     fields: dict[str, Field] = {}
     for line in lines:
-        if line.text.startswith("#"):
+        if line.text.startswith("#") or (title == "ITVSPEC" and line.text.upper() == WINDOW_FOLLOWS):
             continue
         missing = [f"'.{key}' with {meaning}" for key, meaning in meanings.items() if key not in fields]
         if not missing and line.text.lower() == ".d":
@@ -43,8 +46,11 @@ def read(path: PathLike, title: str, meanings: dict[str, str]) -> tuple[dict[str
     raise WoptError(f"{path}: expected a '.d' line and the data, found the end of the file. Is it cut short?")
 
 
-def write(path: PathLike, title: str, fields: dict[str, int], data: list[str]) -> None:
-    header = [f"{title:<8}{'#' * 56}", *(f".{key} {value}" for key, value in fields.items()), ".d"]
+def write(
+    path: PathLike, title: str, fields: dict[str, int], data: list[str], before: Sequence[str] = ()
+) -> None:
+    """The lines `before` come between the title and the fields."""
+    header = [f"{title:<8}{'#' * 56}", *before, *(f".{key} {value}" for key, value in fields.items()), ".d"]
     with atomic_write(path) as scratch:
         scratch.write_text("\n".join([*header, *data, ""]), encoding="utf-8", newline="\n")
 

@@ -17,7 +17,7 @@ Window = NDArray[np.uint8]
 WindowLike = ArrayLike | PathLike
 
 _SIZE = re.compile(r"(-?[0-9]{1,12})(?:\s*[xX\N{MULTIPLICATION SIGN}]\s*(-?[0-9]{1,12}))?")
-_FIELDS = {"h": "the number of rows", "w": "the number of columns"}
+FIELDS = {"h": "the number of rows", "w": "the number of columns"}
 
 
 def square(n: int) -> Window:
@@ -90,7 +90,11 @@ def as_window(window: WindowLike) -> Window:
 
 def read_window(path: PathLike) -> Window:
     """Read a TRIOS window file."""
-    fields, lines = trios_text.read(path, "WINSPEC", _FIELDS)
+    return parse_window(path, *trios_text.read(path, "WINSPEC", FIELDS))
+
+
+def parse_window(path: PathLike, fields: dict[str, trios_text.Field], lines: list[trios_text.Line]) -> Window:
+    """The window in these lines of a TRIOS file."""
     height, width = fields["h"].value, fields["w"].value
     _check_sides(height, width, f"{path}: the window")
     if len(lines) != height:
@@ -109,10 +113,12 @@ def read_window(path: PathLike) -> Window:
 
 def write_window(window: WindowLike, path: PathLike) -> None:
     """Write a TRIOS window file."""
-    window = as_window(window)
-    height, width = window.shape
-    rows = [" ".join(map(str, row)) for row in window.tolist()]
-    trios_text.write(path, "WINSPEC", {"h": height, "w": width}, rows)
+    trios_text.write(path, "WINSPEC", *window_text(as_window(window)))
+
+
+def window_text(window: Window) -> tuple[dict[str, int], list[str]]:
+    """The fields and lines that `parse_window` reads."""
+    return {"h": window.shape[0], "w": window.shape[1]}, [" ".join(map(str, row)) for row in window.tolist()]
 
 
 def offsets(window: np.ndarray) -> NDArray[np.int64]:

@@ -37,12 +37,16 @@ def save(operator: Operator, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Open a model file. Nothing in it is run, and all of it is checked."""
+    """Open a model file or a TRIOS interval file. Nothing in it is run, and all of it is checked."""
     path = Path(path)
     if not path.is_file():
         raise WoptError(
             f"{path}: expected a model file, found {'a folder' if path.exists() else 'no such file'}."
         )
+    if path.suffix.lower() == ".bas" and not zipfile.is_zipfile(path):
+        from wopt.operators.intervals import read_intervals
+
+        return read_intervals(path)
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive)
