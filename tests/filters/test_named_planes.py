@@ -135,6 +135,15 @@ def test_normalising_ignores_gain_offset_and_a_dark_surround(rng, by, depth):
     assert_allclose(filters.normalise_contrast(page * inside, by)[inside], normal[inside], atol=0.1)
 
 
+def test_a_bright_label_and_a_dark_border_are_not_taken_for_strokes(rng):
+    page = rng.normal(0.3, 0.002, (720, 720)).astype(np.float32)
+    page[:, ::23] -= 0.05
+    plain = filters.normalise_contrast(page, "strokes")
+    page[40:104, 40:104] += 0.6
+    page[8:20] = 0
+    assert_allclose(filters.normalise_contrast(page, "strokes")[104:], plain[104:], atol=0.05)
+
+
 def test_the_grain_of_a_blank_page_is_not_taken_for_strokes(rng):
     assert filters.normalise_contrast(rng.normal(0.6, 0.02, (200, 200)), "strokes").std() < 0.25
 

@@ -43,8 +43,8 @@ def sparse_grid(page: np.ndarray) -> np.ndarray:
 def measure_contrast(grid: np.ndarray, by: str) -> Contrast:
     """Measure a float32 `sparse_grid`."""
     check_spread(by)
-    rows, columns = (slice(side // 6, side - side // 6) for side in grid.shape)
-    level = float(np.median(grid[rows, columns]))
+    level = float(np.median(_without_margins(grid, 6)))
+    grid = _without_margins(grid, 20)  # where a scan shows the edge of its sheet
     # Flat or noiseless pages have next to no spread, and must not be amplified without bound.
     return Contrast(level, max(SPREADS[by](grid), float(np.ptp(grid)) / 64) or abs(level) or 1)
 
@@ -52,6 +52,10 @@ def measure_contrast(grid: np.ndarray, by: str) -> Contrast:
 def check_spread(by: str) -> None:
     if by not in SPREADS:
         raise WoptError(unknown("measure of contrast", by, SPREADS))
+
+
+def _without_margins(grid: np.ndarray, parts: int) -> np.ndarray:
+    return grid[tuple(slice(side // parts, side - side // parts) for side in grid.shape)]
 
 
 def _of_details(grid: np.ndarray) -> float:
@@ -66,7 +70,8 @@ def _of_strokes(grid: np.ndarray) -> float:
     import cv2
 
     depths = _depths(grid)
-    codes = cv2.convertScaleAbs(depths, alpha=255 / (float(depths.max()) or 1))
+    # The very deepest are clipped, or a few specks would make a class of their own.
+    codes = cv2.convertScaleAbs(depths, alpha=255 / (float(np.quantile(depths, 0.998) or depths.max()) or 1))
     strong = depths[codes >= cv2.threshold(codes, 0, 1, cv2.THRESH_OTSU)[0]]
     # On a blank page, the grain of the paper must not pass for strokes.
     return max(1.4 * float(np.median(strong)), 8 * float(np.median(depths)))
@@ -77,7 +82,7 @@ def _depths(grid: np.ndarray) -> np.ndarray:
     import cv2
 
     # OpenCV takes wide medians of bytes only. A few hot pixels must not use up their range.
-    low, high = np.quantile(grid[::2, ::2], [0.01, 0.99]).tolist()
+    low, high = cv2.minMaxLoc(cv2.medianBlur(grid, 3))[:2]
     unit = (high - low) / 255 or 1
     background = cv2.medianBlur(((grid - low) / unit).clip(0, 255).round().astype(np.uint8), 15)
     slope = cv2.morphologyEx(background, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
