@@ -17,6 +17,7 @@ class Component:
 
     role: ClassVar[str]
     learned: ClassVar[tuple[str, ...]] = ()  # the attributes that training sets
+    bibtex_citation: ClassVar[str] = ""  # for a user's own class; wopt's are in references.py
 
     @classmethod
     def setting_names(cls) -> list[str]:
@@ -41,6 +42,12 @@ class Component:
         for name in cls.learned:
             setattr(component, name, state[name])
         return component
+
+    def cite_me(self) -> str:
+        """BibTeX for the methods that this and its parts use."""
+        from wopt.base.citations import bibtex
+
+        return bibtex(self)
 
 
 def instance_of(given: Any, kind: type, example: str) -> Any:

@@ -13,11 +13,6 @@ from wopt.classifiers.scikit import SKClassifier
 from wopt.classifiers.tree import Tree
 
 
-class Importance(NamedTuple):
-    shares: np.ndarray  # of each feature; they sum to 1, or all are 0
-    measure: str
-
-
 class Intervals(NamedTuple):
     points: np.ndarray  # int8 (intervals, features) of HIT, MISS and 0, the most used first
     classes: np.ndarray  # the class index that each gives
@@ -33,25 +28,25 @@ def working_part(classifier: Classifier) -> Classifier:
     )
 
 
-def importance(classifier: Classifier, features: int) -> Importance | None:
-    """None for a classifier that cannot be read."""
+def importance(classifier: Classifier, features: int) -> np.ndarray | None:
+    """Each feature's share. None for a classifier that cannot be read."""
     match working_part(classifier):
         case Tree() as tree:
-            amounts, measure = _gains(tree, features), "gain"
+            amounts = _gains(tree, features)
         case Forest(trees=trees):
-            amounts, measure = np.sum([_gains(tree, features) for tree in trees], axis=0), "gain"
+            amounts = np.sum([_gains(tree, features) for tree in trees], axis=0)
         case Boost(ensemble=ensemble):
-            amounts, measure = ensemble.importance.astype(float), "gain"
+            amounts = ensemble.importance.astype(float)
         case Linear(weights=weights):
             # A weighted vote has a row of weights for each class, over that class's own features.
-            amounts, measure = np.abs(weights).T.reshape(features, -1).sum(axis=1), "weight"
+            amounts = np.abs(weights).T.reshape(features, -1).sum(axis=1)
         case ISI(intervals=intervals, sizes=sizes):
-            amounts, measure = np.maximum(sizes, 1.0) @ (intervals != 0), "use in intervals"
+            amounts = np.maximum(sizes, 1.0) @ (intervals != 0)
         case SKClassifier(estimator=estimator) if hasattr(estimator, "feature_importances_"):
-            amounts, measure = np.asarray(estimator.feature_importances_, float), "importance"
+            amounts = np.asarray(estimator.feature_importances_, float)
         case _:
             return None
-    return Importance(amounts / (amounts.sum() or 1), measure)
+    return amounts / (amounts.sum() or 1)
 
 
 def intervals_of(

@@ -32,5 +32,5 @@ def places(extractor: Extractor) -> list[Place]:
 
 
 def pixel_offsets(extractor: Extractor) -> np.ndarray | None:
-    """The (row, column) of each feature, if all are pixels of a binary input."""
-    return extractor.offsets if isinstance(extractor, RAWFeatureExtractor) else None
+    """The (row, column) of each feature, if the features are the window's pixels as they are."""
+    return extractor.offsets if type(extractor).extract is RAWFeatureExtractor.extract else None

@@ -40,8 +40,8 @@ def read_intervals(path: PathLike) -> WOperator:
     points = _parse(path, lines, int(window.sum()), default_is_white)
     if len(lines) != fields["n"].value:
         raise WoptError(
-            f"{path}, line {fields['n'].line}: '.n {fields['n'].value}' disagrees with the number of intervals, "
-            f"which is {len(lines)}. If the file is not cut short, mend '.n'."
+            f"{path}, line {fields['n'].line}: '.n {fields['n'].value}' disagrees with the number of "
+            f"intervals, which is {len(lines)}. If the file is not cut short, mend '.n'."
         )
     task = _task(read_text(path), default_is_white)
     return WOperator.over(window, ISI.of(_for_ink(points, task)), RAWBitFeatureExtractor(), task)
@@ -50,17 +50,16 @@ def read_intervals(path: PathLike) -> WOperator:
 def write_intervals(operator: Operator, path: PathLike) -> int:
     """Write ISI or a tree over the pixels of binary images. Gives the number of intervals."""
     task = operator.task
-    offsets = pixel_offsets(operator.extractor) if isinstance(operator, WOperator) else None
     if task.input.kind != "binary" or task.target.outputs != 2:
         raise _unfit(path, f"maps {task.input} to {task.target}")
-    if offsets is None or not isinstance(operator, WOperator):
+    if not isinstance(operator, WOperator) or (offsets := pixel_offsets(operator.extractor)) is None:
         raise _unfit(path, "combines operators, or reads other features than pixels")
     intervals = intervals_of(operator.classifier, len(offsets))
     if intervals is None:
         name = getattr(operator.classifier, "description", type(operator.classifier).__name__)
         raise _unfit(path, f"has the classifier {name}")
 
-    points = _for_ink(intervals.points, task)[:, np.lexsort(offsets.T[::-1])]
+    points = _for_ink(intervals.points, task)
     words = np.hstack([to_words(points == HIT), to_words(points != MISS)])
     white = max(task.target.values)
     label = int(task.target.values[1] == white)
