@@ -71,14 +71,11 @@ class FilterPlanes(Extractor):
             )
 
     def extract(self, tile: Tile) -> Values:
-        codes = tile.shared(self, lambda: self._encode(tile))
-        # The planes have only the margin that the points need, which is far less than the tile's.
-        _, height, width = codes.shape
-        spare = tile.margin - max(self._margins)
+        codes, steps, spare = tile.shared(self, lambda: self._encode(tile))
+        width = codes.shape[2]
         rows = tile.positions // tile.shape[1]
         positions = tile.positions - rows * (tile.shape[1] - width) - spare * (width + 1)
-        steps = [plane * height * width + points @ (width, 1) for plane, points in enumerate(self._points)]
-        return Values(Lookup(codes.ravel(), positions, np.concatenate(steps)))
+        return Values(Lookup(codes.ravel(), positions, steps))
 
     @property
     def _points(self) -> list[np.ndarray]:
@@ -89,12 +86,16 @@ class FilterPlanes(Extractor):
     def _margins(self) -> list[int]:
         return [int(np.abs(points).max()) for points in self._points]
 
-    def _encode(self, tile: Tile) -> np.ndarray:
+    def _encode(self, tile: Tile) -> tuple[np.ndarray, np.ndarray, int]:
+        """The planes, each feature's step in them, and how much narrower their margin is than the tile's."""
         top, left, height, width = tile.box
         pixels = tile.channels[0] if isinstance(tile.pixels, Bitmap) else tile.pixels
         statistics = tile.page.memo.get(self, lambda: self._measure(tile.page))
         box = Bounds(top, left, top + height, left + width)
-        return self._filters.encode(Patch(pixels, *tile.origin), box, statistics, self._margins)
+        margins = self._margins
+        codes = self._filters.encode(Patch(pixels, *tile.origin), box, statistics, margins)
+        steps = [i * codes[i].size + points @ (codes.shape[2], 1) for i, points in enumerate(self._points)]
+        return codes, np.concatenate(steps), tile.margin - max(margins)
 
     def _measure(self, page: Page) -> Statistics:
         assert self.task
