@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 # Bins are even in log-odds, because a good model crowds its scores near 0 and 1.
-_BINS_PER_UNIT, _LIMIT = 64, 18
+_BINS_PER_UNIT, _LIMIT = 256, 17
 _BINS = 2 * _LIMIT * _BINS_PER_UNIT + 1
 
 

@@ -20,7 +20,7 @@ from wopt.data.survey import Survey
 from wopt.data.targets import Classes, nearest
 from wopt.data.tiles import Tile
 from wopt.data.two_tone import compact
-from wopt.data.values import as_colours, value_name
+from wopt.data.values import as_colours, parse_value, value_name
 from wopt.operators.answers import Answer
 from wopt.operators.result_files import find_results
 
@@ -134,7 +134,10 @@ class ResultFolder:
 
 class _TestSurvey(Survey):
     def _check_classes(self, inside: Counter[float]) -> None:
-        """Nothing can be learned from one class, but it can be scored. The absent one is its opposite."""
+        """A test set may lack classes: those that the user has named, or the opposite of its only one."""
+        inside.update(
+            {parse_value(name, self.present, self.palette): 0 for name in self.reading.classes or ()}
+        )
         if len(inside) == 1:
             others = [value for value in self.present.tolist() if value not in (*inside, self.ignore)]
             inside[others[0] if len(others) == 1 else 255.0 if 0 in inside else 0.0] = 0

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import matplotlib
 import msgspec
 import numpy as np
+from matplotlib.colors import PowerNorm, to_rgb
+from matplotlib.patheffects import withStroke
 
 from wopt.data.values import value_name
 from wopt.operators.curves import Curve
 from wopt.report.figures import BLUE, GREY, ORANGE, new_figure
 
 MOST_CURVES = 12
-_LINE_COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#000000", "#e69f00")
+_OUTLINE = withStroke(linewidth=2.6, foreground=GREY)
 
 
 class Chart(NamedTuple):
@@ -28,14 +30,12 @@ class _Nilc(msgspec.Struct):
 
 
 def curve_charts(
-    curves: Mapping[float, Curve], own_point: Mapping[str, Any] | None = None
+    curves: Mapping[float, Curve], colours: Mapping[float, str], own_point: Mapping[str, Any] | None
 ) -> Iterator[Chart]:
     """`own_point` has the measures of the results as they were given, which is one point of each curve."""
     roc, precision = _axes("false positive rate", "recall"), _axes("recall", "precision")
     for index, (value, curve) in enumerate(curves.items()):
-        style, colour = divmod(index, len(_LINE_COLOURS))
-        line = {"color": _LINE_COLOURS[colour], "linestyle": ("-", "--")[style], "linewidth": 1.6}
-        line["label"] = value_name(value) if len(curves) > 1 else None
+        line = {"color": BLUE} if own_point else _class_line(value, colours[value], index)
         roc.plot(curve.false_positive_rate, curve.recall, **line)
         precision.plot(curve.recall, curve.precision, drawstyle="steps-pre", **line)
     roc.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1)
@@ -45,8 +45,7 @@ def curve_charts(
         precision.plot(own_point["recall"], own_point["precision"] or 0, "o", **point)
     for axes in (roc, precision):
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    if roc.get_legend_handles_labels()[0]:
-        roc.legend(loc="lower right", ncols=1 + (len(curves) > 6), fontsize=8, title=_title(curves))
+    roc.legend(loc="lower right", ncols=1 + (len(curves) > 6), fontsize=8, handlelength=2.6)
     yield _chart("ROC", roc)
     yield _chart("Precision and recall", precision)
 
@@ -73,9 +72,7 @@ def training_charts(record: Mapping[str, Any]) -> Iterator[Chart]:
 
 def heat_map(shares: np.ndarray, names: list[str]) -> Chart:
     axes = _axes("result", "ideal", (6.2, 5.4))
-    image = axes.imshow(
-        shares, cmap="Blues", norm=matplotlib.colors.PowerNorm(0.5, 0, 1), interpolation="none"
-    )
+    image = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="none")
     ticks = range(0, len(names), len(names) // 20 + 1)
     axes.set_xticks(ticks, [names[tick] for tick in ticks], rotation=90)
     axes.set_yticks(ticks, [names[tick] for tick in ticks])
@@ -84,8 +81,10 @@ def heat_map(shares: np.ndarray, names: list[str]) -> Chart:
     return _chart("Confusion matrix", axes)
 
 
-def _title(curves: Mapping[float, Curve]) -> str | None:
-    return "class" if len(curves) > 1 else None
+def _class_line(value: float, colour: str, index: int) -> dict[str, Any]:
+    """A user's own colours may look alike, or be too pale for white paper."""
+    line = {"label": value_name(value), "color": colour, "linestyle": ("-", "--", "-.")[index % 3]}
+    return line | {"path_effects": [_OUTLINE] if sum(to_rgb(colour)) > 2.4 else []}
 
 
 def _typed(value: Any, kind: Any) -> Any:

@@ -95,9 +95,10 @@ class Findings:
             return
         if answer.scores is None:
             assert isinstance(score, Confusion)
-            (ideals, results), pixels = np.array(list(score.counts)).reshape(-1, 2).T, score.counts.values()
+            ideals, results = np.array(list(score.counts)).reshape(-1, 2).T
+            pixels = np.array(list(score.counts.values()))
         else:
             ideals, pixels = page.meanings, page.ideal.counts(scored - answer.inside)
             results = np.full(len(ideals), self.task.outside)
         for value, histogram in self._histograms.items():
-            histogram.add((results == value).astype(np.float32), ideals == value, np.array(list(pixels)))
+            histogram.add((results == value).astype(np.float32), ideals == value, pixels)

@@ -36,6 +36,7 @@ def write_page(findings: Findings, name: str, path: PathLike, csv: Path) -> None
     )
     environment.filters |= {
         "number": number,
+        "fixed": lambda value: "n/a" if value is None else f"{value:.4f}",
         "whole": "{:,}".format,
         "percent": _percent,
         "short": _shortener([page["image"] for page in pages]),
@@ -69,12 +70,13 @@ def _class_figures(findings: Findings, summary: dict[str, Any]) -> dict[str, Any
     (wanted, given), positive = confusion.margins(), evaluation.positive
     values = sorted({*evaluation.classes, *wanted, *given})
     drawn = sorted(curves, key=lambda value: (value != positive, -wanted[value]))[: charts.MOST_CURVES]
+    drawn_curves, colours = {value: curves[value] for value in sorted(drawn)}, class_colours(findings.task)
     own_point = summary if drawn == [positive] else None
     figures = {
         "rows": list(zip(values, summary["classes"], strict=True)),
         "curves": curves,
         "drawn": len(drawn),
-        "charts": [*charts.curve_charts({v: curves[v] for v in sorted(drawn)}, own_point)] if drawn else [],
+        "charts": [*charts.curve_charts(drawn_curves, colours, own_point)] if drawn else [],
         "wanted": wanted,
         "counts": confusion.counts,
         "heat_map": None,
@@ -101,8 +103,9 @@ def _percent(share: float) -> str:
 
 
 def _webp(pixels: np.ndarray, exact: bool) -> str:
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "WEBP", lossless=exact, quality=20 if exact else 85, method=2)
+    file, image = io.BytesIO(), Image.fromarray(pixels)
+    exact = exact or image.getcolors(32) is not None  # flat pictures are smaller without loss
+    image.save(file, "WEBP", lossless=exact, quality=20 if exact else 85, method=2)
     return _data_url("image/webp", file.getvalue())
 
 

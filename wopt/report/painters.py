@@ -14,8 +14,8 @@ from wopt.report.figures import BLUE, ORANGE
 
 UNSCORED, STRAY = "#8b97a3", "#ff00ff"
 # Okabe and Ito's eight, then four of Paul Tol's.
-DISTINCT = ("#000000", "#e69f00", "#56b4e9", "#009e73", "#f0e442", BLUE, ORANGE, "#cc79a7")
-DISTINCT += ("#332288", "#999933", "#882255", "#ffffff")
+_DISTINCT = ["#000000", "#e69f00", "#56b4e9", "#009e73", "#f0e442", BLUE, ORANGE, "#cc79a7"]
+_DISTINCT += ["#332288", "#999933", "#882255", "#ffffff"]
 
 
 class Painted(NamedTuple):
@@ -46,7 +46,7 @@ class ClassPainter:
         self._positive = None if positive is None else [*distinct.tolist(), positive].index(positive)
         self.kinds = {"wrong class": ORANGE}
         if positive is not None:
-            self.kinds = {f"false {value_name(positive)}": ORANGE, f"missed {value_name(positive)}": BLUE}
+            self.kinds = {"false positive": ORANGE, "false negative": BLUE}
             if len(distinct) > 2:
                 self.kinds["other error"] = "#000000"
 
@@ -67,8 +67,8 @@ class ShadePainter:
         values = self.ideal.values
         self._range = (0, 255) if target.depth == "uint8" else (values.min(), values.max())
         self._shade_of_code, self._full = self.ideal.by_code(values.astype(np.float32)), 6 * mean_error
-        by = f"in full colour from {self._full:.3g}"
-        self.kinds = {f"too bright, {by}": ORANGE, f"too dark, {by}": BLUE}
+        by = f"by {self._full:.3g} or more"
+        self.kinds = {f"too bright {by}": ORANGE, f"too dark {by}": BLUE}
 
     def paint(self, box: Box) -> Painted:
         ideal, result = self._shade_of_code.take(cut(self.ideal.codes, box)), self.result[box.slices]
@@ -84,16 +84,16 @@ def class_colours(task: Task) -> dict[float, str]:
         return {v: value_name(v) if v >= COLOUR else "#" + f"{int(v) % 256:02x}" * 3 for v in values}
     if len(values) == 2:
         return dict(zip(values, ("#000000", "#ffffff"), strict=True))
-    return {value: distinct_colour(index) for index, value in enumerate(values)}
+    return {value: _distinct_colour(index) for index, value in enumerate(values)}
 
 
 def colour_of(value: float, colours: dict[float, str]) -> str:
     return colours.get(value) or (value_name(value) if value >= COLOUR else STRAY)
 
 
-def distinct_colour(index: int) -> str:
-    if index < len(DISTINCT):
-        return DISTINCT[index]
+def _distinct_colour(index: int) -> str:
+    if index < len(_DISTINCT):
+        return _DISTINCT[index]
     channels = colorsys.hls_to_rgb(index * 0.618034 % 1, 0.3 + 0.2 * (index % 3), 0.7)
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 

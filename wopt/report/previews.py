@@ -16,8 +16,9 @@ from wopt.data.examples import LabelledPage
 from wopt.data.two_tone import Picture, TwoTone
 from wopt.report.painters import UNSCORED, Painter, cut, packed, packed_pixels
 
-_WHOLE_SIDE, _SPOT_SIDE = 400, 112
+_WHOLE_SIDE, _SPOT_SIDE = 480, 112
 _BAND_PIXELS = 2**19
+_FEW_ERRORS = 0.01  # of the blocks
 
 
 class Panels(NamedTuple):
@@ -41,9 +42,10 @@ class Preview(NamedTuple):
 def preview(page: LabelledPage, scored: Bitmap, painter: Painter) -> Preview:
     (height, width), step = scored.shape, ceil(max(scored.shape) / _WHOLE_SIDE)
     drawing = _Drawing(page, scored, painter)
-    whole, errors = drawing.of(Box(0, 0, height, width), step)
+    is_large = max(scored.shape) > 2 * _SPOT_SIDE
+    whole, errors = drawing.of(Box(0, 0, height, width), step, bold=is_large)
     spot = _worst_spot(errors, step, scored.shape)
-    close_up = drawing.of(spot, 1)[0] if max(scored.shape) > 2 * _SPOT_SIDE else None
+    close_up = drawing.of(spot, 1)[0] if is_large else None
     return Preview(scored.shape, whole, spot, close_up, painter.kinds, scored.share() < 1)
 
 
@@ -53,15 +55,21 @@ class _Drawing:
         self.input = page.example.input.picture
         self._range = _range_of(self.input)
 
-    def of(self, box: Box, step: int) -> tuple[Panels, np.ndarray]:
-        """The panels, and the sum of the errors in each block."""
+    def of(self, box: Box, step: int, bold: bool = False) -> tuple[Panels, np.ndarray]:
+        """The panels, and the sum of the errors in each block. `bold` thickens errors that are few."""
         rows, bottom = step * ceil(_BAND_PIXELS / (box.width * step)), box.top + box.height
         bands = [
             self._band(Box(top, box.left, min(rows, bottom - top), box.width), step)
             for top in range(box.top, bottom, rows)
         ]
         source, ideal, result, sums, largest = map(np.concatenate, zip(*bands, strict=True))
-        return Panels(source, ideal, result, self._overlay(source, sums, largest)), sums.sum(axis=-1)
+        errors = sums.sum(axis=-1)
+        if bold and (largest >= 1).mean() < _FEW_ERRORS:
+            sums, largest = (
+                _neighbourhoods(sums).sum(axis=(-2, -1)),
+                _neighbourhoods(largest).max(axis=(-2, -1)),
+            )
+        return Panels(source, ideal, result, self._overlay(source, sums, largest)), errors
 
     def _band(self, box: Box, step: int) -> tuple[np.ndarray, ...]:
         checkpoint()
@@ -80,7 +88,7 @@ class _Drawing:
     def _overlay(self, source: np.ndarray, sums: np.ndarray, largest: np.ndarray) -> np.ndarray:
         """Each block's main kind of error, over a faint input. Few levels keep the file small."""
         grey = source.mean(axis=2, keepdims=True) / 255
-        backdrop = 255 - 8 * np.round(8 * (grey if self.has_white_ink else 1 - grey))
+        backdrop = 255 - 9 * np.round(6 * (grey if self.has_white_ink else 1 - grey))
         colours = packed(list(self.painter.kinds.values())).view(np.uint8).reshape(-1, 4)[:, :3]
         strength = np.floor(4 * largest.astype(np.float32).clip(max=1))[..., None] / 4
         return (strength * colours[sums.argmax(axis=2)] + (1 - strength) * backdrop).astype(np.uint8)
@@ -93,8 +101,14 @@ def _range_of(picture: Picture) -> tuple[float, float]:
 
 
 def _blocks(plane: np.ndarray, step: int) -> np.ndarray:
-    plane = np.pad(plane, [(0, -side % step) for side in plane.shape])
-    return plane.reshape(len(plane) // step, step, -1, step)
+    rows, columns = (min(step, side) for side in plane.shape)
+    plane = np.pad(plane, [(0, -plane.shape[0] % rows), (0, -plane.shape[1] % columns)])
+    return plane.reshape(len(plane) // rows, rows, -1, columns)
+
+
+def _neighbourhoods(plane: np.ndarray) -> np.ndarray:
+    padded = np.pad(plane, [(1, 1), (1, 1), (0, 0)][: plane.ndim])
+    return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(0, 1))
 
 
 def _shrunk(colours: np.ndarray, step: int) -> np.ndarray:
