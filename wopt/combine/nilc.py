@@ -11,7 +11,7 @@ from wopt.base.progress import track
 from wopt.combine.candidates import RandomOperators
 from wopt.combine.outputs import outputs_of
 from wopt.combine.pattern import CombinationPattern
-from wopt.combine.selection import Lambdas, Progress, checked_lambdas, is_auto, select
+from wopt.combine.selection import Lambdas, Progress, Selection, checked_lambdas, is_auto, select
 from wopt.combine.vote_table import VoteTable
 from wopt.data import windows
 from wopt.data.dataset import Dataset, SetLike, as_dataset
@@ -58,16 +58,22 @@ def nilc(
     judge = _SecondSet(second, second.task_after(first.task), first.domain, probabilities)
     made = (make_operators or RandomOperators(seed=first.reading.seed))(first, window)
     operators: list[Operator] = []
+    arriving = iter(track(islice(made, max_iter), "Candidates", max_iter))
 
     def candidates() -> Iterator[np.ndarray]:
-        for operator in track(islice(made, max_iter), "Candidates", max_iter):
+        yield from map(judge.outputs, operators)  # those of a first attempt
+        for operator in arriving:
             operators.append(operator)
             yield judge.outputs(operator)
 
+    def attempt() -> Selection:
+        return select(judge.table, list(candidates()) if precomputed else candidates(), lamb, max_age)
+
     try:
-        indices, vote, progress = select(
-            judge.table, list(candidates()) if precomputed else candidates(), lamb, max_age
-        )
+        indices, vote, progress = attempt()
+    except _SeesMore:
+        judge.arrange(merged=False)
+        indices, vote, progress = attempt()
     finally:
         if hasattr(made, "close") and (make_operators is None or isinstance(make_operators, RandomOperators)):
             made.close()  # stops the candidates that are being trained ahead
@@ -87,6 +93,10 @@ def levels(set1: SetLike, set2: SetLike | None, **reading: Any) -> tuple[Dataset
     return first, as_dataset(set2, **reading) if isinstance(set2, Dataset) else Dataset(set2, first.reading)
 
 
+class _SeesMore(Exception):
+    """A candidate may tell apart pixels that were merged for having the same pattern in the domain."""
+
+
 class _SecondSet:
     """Gives each candidate's outputs on the same rows. Those within the domain need no new extraction."""
 
@@ -96,7 +106,11 @@ class _SecondSet:
         rows = domain.rows(self._sample)
         if rows.targets.min() == rows.targets.max():
             raise WoptError(f"{dataset.name}: expected at least two classes inside the masks, found one.")
-        self._distinct = distinct = rows.distinct()
+        self.arrange(merged=True)
+
+    def arrange(self, merged: bool) -> None:
+        task, domain, rows = self.task, self._domain, self._domain.rows(self._sample)
+        self._distinct = distinct = rows.distinct() if merged else None
         if distinct:
             rows = rows.take(distinct.first)
         self.table = VoteTable.of(rows.targets, task.target.outputs, distinct.groups if distinct else None)
@@ -118,4 +132,6 @@ class _SecondSet:
 
         if self._domain.holds(operator.raw_window):
             return np.concatenate([outputs(batch) for batch in self._batches], axis=1)
+        if self._distinct:
+            raise _SeesMore
         return np.concatenate(self._sample.map(outputs, operator.reach), axis=1)
