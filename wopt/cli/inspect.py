@@ -107,12 +107,15 @@ def _training_lines(record: dict[str, Any]) -> Iterator[str]:
     yield f"Training: {_count(record['pages'], 'pages')}, seed {record.get('seed')}"
     if isinstance(nilc := record.get("nilc"), dict) and isinstance(nilc.get("val_error"), list):
         yield f"  NILC: {_count(len(nilc['val_error']), 'candidates')}, lambda {nilc.get('lamb')}"
-    for title, key in (("Settings", "settings"), ("Test", "measures")):
-        if isinstance(facts := record.get(key), dict):
-            plain = {name: value for name, value in facts.items() if isinstance(value, int | float | str)}
-            shown = {name: plain[name] for name in _MEASURES if name in plain} if key == "measures" else plain
-            text = number if key == "measures" else str
-            yield f"  {title}: " + ", ".join(f"{name} {text(value)}" for name, value in shown.items())
+    if isinstance(settings := record.get("settings"), dict):
+        plain = {
+            name: value for name, value in settings.items() if value and not isinstance(value, list | dict)
+        }
+        yield "  Settings: " + ", ".join(f"{name} {value}" for name, value in plain.items())
+    if isinstance(measures := record.get("measures"), dict):
+        yield "  Test: " + ", ".join(
+            f"{name} {number(measures[name])}" for name in _MEASURES if name in measures
+        )
 
 
 def _count(count: int, things: str) -> str:
