@@ -23,6 +23,7 @@ _KERNELS = ("auto", "poly", "gaussian", "rbf")
 _FITTING_ROWS = 20_000
 _MAX_COMPONENTS = 4096
 _MAX_GAIN = 3000  # between the map's directions. Beyond it, one holds only float32's rounding errors.
+_MAX_POWER = 1e30
 _LOWEST_EXPONENT = -60  # arithmetic on denormal numbers is slow
 _blas_lock = Lock()  # BLAS has one thread count for the whole process
 
@@ -89,7 +90,7 @@ class NystromFeatures(Composite):
 
     @property
     def row_bytes(self) -> float:
-        return 4 * self.n_components
+        return 6 * self.n_components  # not 4, since scikit-learn's linear models copy rows as float64
 
     @property
     def working_bytes(self) -> float:
@@ -116,12 +117,15 @@ class NystromFeatures(Composite):
         super().fit(sample)
         dataset = sample.dataset if self.imageset is None else Dataset(self.imageset, sample.dataset.reading)
         affordable = Sample.within(dataset, sample.task, 4 * self.extractor.width, _FITTING_ROWS)
-        features = self.extractor.rows(affordable).table.as_values().features
+        rows = self.extractor.rows(affordable)
+        features = rows.table.as_values().features
         self.mean = features.mean(axis=1, dtype=float).astype(np.float32)
         spread = features.std(axis=1, dtype=float)
         self.scale = (1 / np.where(np.ptp(features, axis=1), spread, 1)).astype(np.float32)
+        # Classes get equal chances, since few landmarks would else fall in a rare one.
+        waits = np.random.default_rng(self.seed).exponential(size=len(rows))
+        order = np.argsort(waits * np.bincount(rows.targets)[rows.targets] if rows.classes else waits)
         # A repeated landmark adds nothing, and binary patterns repeat often.
-        order = np.random.default_rng(self.seed).permutation(features.shape[1])
         distinct = list({features[:, row].tobytes(): row for row in order}.values())
         self._fit_map(self._standardised(features.take(distinct[: self.n_components], axis=1)).T)
 
@@ -153,10 +157,16 @@ class NystromFeatures(Composite):
         nystroem = Nystroem(
             kernel, gamma=self._gamma, degree=self.degree, n_components=len(landmarks), random_state=0
         )
+        longest = np.square(landmarks, dtype=float).sum(axis=1).max()
+        if self._is_polynomial and self._gamma * longest > _MAX_POWER ** (1 / self.degree):
+            raise WoptError(
+                f"The polynomial kernel overflows with gamma {self._gamma:g} and degree {self.degree}. "
+                "Use a smaller gamma or degree."
+            )
         with _blas_lock, threadpool_limits(1):  # the last bits depend on its thread count
-            gains, directions = np.linalg.eigh(nystroem.fit(landmarks.astype(float)).normalization_)
+            left, gains, right = np.linalg.svd(nystroem.fit(landmarks.astype(float)).normalization_)
             gains[gains > _MAX_GAIN * gains.min()] = 0
-            self.mixing = ((directions * gains) @ directions.T).astype(np.float32)
+            self.mixing = ((left * gains) @ right).astype(np.float32)
         self.landmarks = np.ascontiguousarray(nystroem.components_, np.float32)
 
     def _polynomial(self, landmarks: np.ndarray, features: np.ndarray) -> np.ndarray:

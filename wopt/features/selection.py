@@ -59,7 +59,7 @@ class Selection(RAWFeatureExtractor):
     def bind(self, task: Task) -> None:
         super().bind(task)
         if self.scores is not None:
-            require_array(self.scores, np.float64, (np.count_nonzero(self.own_window),), "point scores")
+            require_array(self.scores, np.float64, (int(self.own_window.sum()),), "point scores")
 
     def fit(self, sample: Sample) -> None:
         every, task = RAWFeatureExtractor(self.window), sample.task
