@@ -14,7 +14,6 @@ from wopt.operators.batch import Batch
 from wopt.operators.jobs import Job, plan_jobs
 from wopt.operators.measures import Evaluation
 from wopt.report.findings import Findings
-from wopt.report.page import write_page
 from wopt.report.per_image import write_csv
 from wopt.report.progress import plot_progress
 
@@ -57,6 +56,8 @@ def run_config(config: Config, folder: Path, overwrite: bool = False) -> tuple[T
     if findings is None:
         _drop(paths, "report", "csv")
         return trained, paths
+    from wopt.report.page import write_page  # matplotlib takes a second to import
+
     write_page(findings, str(paths["model"]), paths["report"], paths["csv"])
     write_csv(findings.evaluation, paths["csv"])
     if failed := Batch(trained.operator, config.reading, paths["model"]).run(jobs).failed:

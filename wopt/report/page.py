@@ -19,7 +19,7 @@ from wopt.operators.measures import Confusion
 from wopt.report import charts
 from wopt.report.digits import number
 from wopt.report.findings import Findings
-from wopt.report.painters import UNSCORED, class_colours, colour_of
+from wopt.report.painters import class_colours, colour_of, unscored_colour
 
 LISTED_PAGES = 50
 _LARGEST_TABLE = 16  # classes; a larger confusion matrix is a heat map
@@ -58,7 +58,7 @@ def write_page(findings: Findings, name: str, path: PathLike, csv: Path) -> None
         held_out=record.get("held_out"),
         pages=pages[:LISTED_PAGES],
         csv=csv.name,
-        unscored=UNSCORED,
+        unscored=unscored_colour(findings.task),
     )
     with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="backslashreplace")

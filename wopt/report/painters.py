@@ -12,7 +12,7 @@ from wopt.data.task import Task
 from wopt.data.values import COLOUR, value_name
 from wopt.report.figures import BLUE, ORANGE
 
-UNSCORED, STRAY = "#8b97a3", "#ff00ff"
+_STRAY = "#ff00ff"
 # Okabe and Ito's eight, then four of Paul Tol's.
 _DISTINCT = ["#000000", "#e69f00", "#56b4e9", "#009e73", "#f0e442", BLUE, ORANGE, "#cc79a7"]
 _DISTINCT += ["#332288", "#999933", "#882255", "#ffffff"]
@@ -87,8 +87,13 @@ def class_colours(task: Task) -> dict[float, str]:
     return {value: _distinct_colour(index) for index, value in enumerate(values)}
 
 
+def unscored_colour(task: Task) -> str:
+    """Black and white both show on the darker grey, and colours on the paler."""
+    return "#dde2e7" if task.target.outputs > 2 else "#8b97a3"
+
+
 def colour_of(value: float, colours: dict[float, str]) -> str:
-    return colours.get(value) or (value_name(value) if value >= COLOUR else STRAY)
+    return colours.get(value) or (value_name(value) if value >= COLOUR else _STRAY)
 
 
 def _distinct_colour(index: int) -> str:

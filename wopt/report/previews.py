@@ -14,7 +14,7 @@ from wopt.base.threads import checkpoint
 from wopt.data.bitmap import Bitmap, Box
 from wopt.data.examples import LabelledPage
 from wopt.data.two_tone import Picture, TwoTone
-from wopt.report.painters import UNSCORED, Painter, cut, packed, packed_pixels
+from wopt.report.painters import Painter, cut, packed, packed_pixels, unscored_colour
 
 _WHOLE_SIDE, _SPOT_SIDE = 480, 112
 _BAND_PIXELS = 2**19
@@ -53,7 +53,7 @@ class _Drawing:
     def __init__(self, page: LabelledPage, scored: Bitmap, painter: Painter) -> None:
         self.scored, self.painter, self.has_white_ink = scored, painter, page.task.input.ink == "white"
         self.input = page.example.input.picture
-        self._range = _range_of(self.input)
+        self._range, self._unscored = _range_of(self.input), packed([unscored_colour(page.task)])[0]
 
     def of(self, box: Box, step: int, bold: bool = False) -> tuple[Panels, np.ndarray]:
         """The panels, and the sum of the errors in each block. `bold` thickens errors that are few."""
@@ -74,7 +74,7 @@ class _Drawing:
     def _band(self, box: Box, step: int) -> tuple[np.ndarray, ...]:
         checkpoint()
         ideal, result, errors = self.painter.paint(box)
-        scored, unscored = cut(self.scored, box).view(bool), packed([UNSCORED])[0]
+        scored, unscored = cut(self.scored, box).view(bool), self._unscored
         if isinstance(self.input, TwoTone):
             source = packed(["#000000", "#ffffff"]).take(cut(self.input.bright, box))
         else:
