@@ -1,6 +1,7 @@
 """W-operators: a classifier over the features of a window."""
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,7 @@ class WOperator(Operator):
         sample = self.extractor.sample(dataset, task, self.classifier.most_rows)
         self.extractor.fit(sample)
         self.classifier.fit(self.extractor.rows(sample))
+        self.classifier = copy(self.classifier)  # the caller may give it to another operator to fit
         return task
 
     def bind(self, task: Task) -> None:
