@@ -52,7 +52,8 @@ def nilc(
     first, second = levels(set1, set2, **reading)
     if not first.task.target.values:
         raise WoptError(
-            f"{first.name}: NILC combines classes, but the ideals are shades of grey. Use wopt train."
+            f"{first.name}: NILC combines classes, but the ideals are shades of grey. Use wopt train, "
+            "or give --ideals classes if they are labels."
         )
     first.domain = Domain(window)
     judge = _SecondSet(second, second.task_after(first.task), first.domain, probabilities)
