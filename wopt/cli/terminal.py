@@ -17,8 +17,19 @@ _log = logging.getLogger("wopt")
 
 
 class _Messages(logging.Handler):
+    """Training reads a page several times, but warns of it once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            click.echo(message, err=True)
+        elif message not in self._warned:
+            self._warned.add(message)
+            click.echo(f"Warning: {message}", err=True)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """What a set is, and everything that is wrong with it."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,11 +38,30 @@ def check_set(imageset: Imageset, reading: Reading) -> Findings:
         return findings
     dataset = Dataset(Imageset(readable, name=imageset.name), reading)
     try:
-        _describe_pages(dataset, findings)
-        _describe_labels(dataset, dataset.task, findings)
+        with _collecting(findings.warnings):
+            _describe_pages(dataset, findings)
+            _describe_labels(dataset, dataset.task, findings)
     except WoptError as error:
         findings.problems.append(str(error))
     return findings
+
+
+@contextmanager
+def _collecting(warnings: list[str]) -> Iterator[None]:
+    """Keep what training would warn of, in place of logging it."""
+    loggers = [logging.getLogger(f"wopt.data.{name}") for name in ("survey", "inputs")]
+
+    def keep(record: logging.LogRecord) -> bool:
+        warnings.append(record.getMessage())
+        return False
+
+    for logger in loggers:
+        logger.addFilter(keep)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(keep)
 
 
 def _file_problems(example: Example, number: int) -> list[str]:

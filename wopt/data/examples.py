@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 
+import msgspec
 import numpy as np
 
 from wopt.base.errors import WoptError
@@ -17,11 +18,11 @@ from wopt.data.images import read_pages
 from wopt.data.imageset import Example
 from wopt.data.masks import Mask, Special, as_mask
 from wopt.data.reading import Reading
-from wopt.data.targets import Classes
+from wopt.data.targets import Classes, Shades
 from wopt.data.task import Task
 from wopt.data.tiles import Page, Tile
 from wopt.data.two_tone import Picture, TwoTone, compact
-from wopt.data.values import COLOUR, parse_value, value_name, value_names
+from wopt.data.values import parse_ignored, value_name, value_names
 
 Source = PathLike | np.ndarray
 
@@ -103,9 +104,11 @@ class LabelledPage:
         target, ignore = task.target, task.target.ignore
         if reading.ignore is not None:
             known = np.concatenate([target.values, self.ideal.values])
-            ignore = parse_value(reading.ignore, known, target.palette)
-        if not target.values and self.ideal.values.max() >= COLOUR:
-            raise WoptError(f"{example.ideal_name}: expected a grey ideal image, found colours.")
+            ignore = parse_ignored(reading.ignore, self.ideal.depth, known, target.palette)
+        if isinstance(target, Shades):
+            target.check(self.ideal, example.ideal_name)
+        elif reading.classes:
+            target = msgspec.structs.replace(target, snap=True)
         self.meanings = target.meaning_of(self.ideal, ignore)
         if reading.ink not in (None, task.input.ink):
             self._undo_inversion()

@@ -6,12 +6,13 @@ import numpy as np
 
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage
-from wopt.data.fringes import FEW_VALUES, Look, judge
+from wopt.data.fringes import Look, judge
 from wopt.data.inputs import binarized, describe
 from wopt.data.masks import Special
+from wopt.data.polarity import lean
 from wopt.data.reading import Ink, Reading
 from wopt.data.two_tone import Picture, TwoTone
-from wopt.data.values import COLOUR, parse_value
+from wopt.data.values import COLOUR, parse_ignored
 
 _KEPT_SHADES = 300  # enough to see that they are no classes
 
@@ -27,6 +28,7 @@ class InputFacts:
     low: float
     high: float
     bright_share: float | None  # None unless it is binary
+    lean: float  # 0 if it is binary
     mask_is_input: bool
     mask_within: set[Ink]  # the tones that hold the whole mask
 
@@ -36,6 +38,7 @@ class IdealFacts:
     name: str
     depth: str
     look: Look
+    resembles_input: bool
     values: np.ndarray
     is_white: np.ndarray | None
     totals: np.ndarray
@@ -92,6 +95,7 @@ def _input_facts(page: ExamplePage, picture: Picture) -> InputFacts:
         low=float(samples.min()),
         high=float(samples.max()),
         bright_share=bright_share,
+        lean=0 if isinstance(picture, TwoTone) else lean(picture),
         mask_is_input=mask is Special.INK,
         mask_within={"black", "white"} if mask is Special.INK else within,
     )
@@ -101,15 +105,16 @@ def _ideal_facts(
     page: ExamplePage, region: Bitmap, reading: Reading, palette: tuple[float, ...]
 ) -> IdealFacts:
     ideal = page.ideal
-    ignore = None if reading.ignore is None else parse_value(reading.ignore, ideal.values, palette)
+    ignore = (
+        None if reading.ignore is None else parse_ignored(reading.ignore, ideal.depth, ideal.values, palette)
+    )
     look, is_white = judge(ideal, ideal.values != ignore)
-    if is_white is None and len(ideal.values) > FEW_VALUES and _resembles_input(page):
-        look = Look.SHADES
     kept = np.sort(np.argsort(ideal.totals)[-_KEPT_SHADES:]) if look is Look.SHADES else slice(None)
     return IdealFacts(
         name=page.ideal_name,
         depth=ideal.depth,
         look=look,
+        resembles_input=_resembles_input(page, look),
         values=ideal.values[kept],
         is_white=is_white,
         totals=ideal.totals[kept],
@@ -119,12 +124,22 @@ def _ideal_facts(
     )
 
 
-def _resembles_input(page: ExamplePage) -> bool:
-    """A cleaned copy of a grey input holds shades, even if it is made of flat patches."""
+def _resembles_input(page: ExamplePage, look: Look) -> bool:
+    """Whether the ideal is a cleaned copy of a grey input, even one of flat patches or of smooth text."""
     picture, ideal = page.input.picture, page.ideal
-    if isinstance(picture, TwoTone) or picture.ndim == 3 or ideal.values.max() >= COLOUR:
+    if isinstance(picture, TwoTone) or isinstance(ideal.codes, Bitmap):
         return False
-    assert isinstance(ideal.codes, np.ndarray)
+    if picture.ndim == 3 or ideal.values.max() >= COLOUR:
+        return False
     step = max(picture.shape) // 128 + 1
     shades = ideal.by_code(ideal.values)[ideal.codes[::step, ::step]]
-    return bool(np.abs(shades - picture[::step, ::step]).mean() < 0.7 * shades.std())
+    noise = picture[::step, ::step] - shades
+    if np.abs(noise).mean() >= 0.7 * shades.std():
+        return False
+    if look is not Look.FRINGED_BLACK_AND_WHITE:
+        return True
+    # A scan resembles its blurred labels too, but its ink and paper are not black and white.
+    span = np.ptp(shades)
+    is_black, is_white = shades < shades.min() + span / 4, shades > shades.max() - span / 4
+    has_mid_tones = (~is_black & ~is_white).sum() > 0.05 * min(is_black.sum(), is_white.sum())
+    return has_mid_tones and all(abs(noise[part].mean()) < 0.1 * span for part in (is_black, is_white))

@@ -9,7 +9,7 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
 from wopt.data.pixels import to_grey
-from wopt.data.polarity import is_plainly_inverted
+from wopt.data.polarity import is_plainly_inverted, lean, opposite, plain_ink
 from wopt.data.reading import Binarize, Ink, Reading
 from wopt.data.two_tone import Picture, TwoTone, unpacked
 
@@ -24,7 +24,7 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     depth: Depth = "uint8"
     low: float = 0  # the range of the training pages; for binary ones, their two tones
     high: float = 255
-    ink: Ink | None = None
+    ink: Ink | None = None  # grey and colour pages have one if they look like strokes on paper
     ink_share: float = 0  # of a typical training page
     binarize: Binarize | None = None
     saw_grey: bool = False  # among colour pages
@@ -65,24 +65,40 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
             if not self.saw_grey:
                 log.warning("%s is grey, but the model has seen only colour images.", name)
             pixels = np.dstack([pixels] * 3)
-        return self._at_depth(pixels, name)
+        return self._with_own_ink(self._at_depth(pixels, name), name, reading.ink)
 
     def _ink(self, picture: Picture, name: str, reading: Reading) -> Bitmap:
-        picture = binarized(picture, self.binarize if reading.binarize is None else reading.binarize)
+        level = self.binarize if reading.binarize is None else reading.binarize
+        given, picture = picture, binarized(picture, level)
         if not isinstance(picture, TwoTone):
             raise WoptError(
                 f"{name}: the model takes binary images, but this one is {describe(picture)}. "
                 "Threshold it with --binarize otsu or --binarize LEVEL, or train on images like it."
             )
+        if picture is not given and picture.bright.share() in (0, 1):
+            log.warning("%s: is blank once it is binarized at %s.", name, level)
         ink = picture.bright if (reading.ink or self.ink) == "white" else ~picture.bright
         if reading.ink is None and is_plainly_inverted(ink, self.ink_share):
-            other = "black" if self.ink == "white" else "white"
-            raise WoptError(
-                f"{name}: expected {self.ink} ink on {other}, as in the training pages, but "
-                f"{ink.share():.0%} of this page is {self.ink}. If its ink is {other}, give --ink {other}; "
-                f"to take it as it is, --ink {self.ink}. One set cannot mix polarities."
-            )
+            raise self._inverted(name, f"{ink.share():.0%} of this page is {self.ink}")
         return ink
+
+    def _with_own_ink(self, pixels: np.ndarray, name: str, stated: Ink | None) -> np.ndarray:
+        if self.ink is None or stated == self.ink:
+            return pixels
+        if stated is None:
+            if plain_ink(lean(pixels)) == opposite(self.ink):
+                raise self._inverted(name, "this page looks like their negative")
+            return pixels
+        white = _full_scale(self.depth, self.low, self.high) or self.low + self.high
+        return _as_depth((np.float32(white) - pixels).clip(min(self.low, 0), None), self.depth)
+
+    def _inverted(self, name: str, evidence: str) -> WoptError:
+        other = opposite(self.ink)
+        return WoptError(
+            f"{name}: expected {self.ink} ink on {other}, as in the training pages, but {evidence}. "
+            f"If its ink is {other}, give --ink {other}; to take it as it is, --ink {self.ink}. "
+            "One set cannot mix polarities."
+        )
 
     def _at_depth(self, pixels: np.ndarray, name: str) -> np.ndarray:
         if pixels.dtype == self.depth == "uint8":
@@ -93,6 +109,12 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
             slack = 8 * (self.high - self.low)
             fits = self.depth == "float32" or 0 <= low <= high <= 65535
             if fits and self.low - slack <= low and high <= self.high + slack:
+                if 0 <= low < high < self.high / 15:  # as 12 bits are to 16
+                    log.warning(
+                        "%s: its values reach only %g, and those of the training pages %g. "
+                        "Unless it is just dark, rescale it to match.",
+                        *(name, high, self.high),
+                    )
                 return _as_depth(pixels, self.depth)
         elif theirs and ours:
             return _as_depth(pixels * np.float32(ours) / np.float32(theirs), self.depth)
@@ -131,8 +153,8 @@ def _full_scale(depth: str, low: float, high: float) -> int | None:
     """The value of white, if the range leaves no doubt. That of 12-bit data in 16 bits is unknown."""
     if low < 0 or high > 65535:
         return None
-    if depth == "float32" and high <= 1:
-        return 1
+    if depth == "float32" and high <= 16:
+        return 1 if high <= 1 else None
     return 255 if high <= 255 else 65535 if high > 16383 and depth == "uint16" else None
 
 

@@ -25,8 +25,9 @@ def as_mask(picture: Picture, source: Picture) -> Mask:
     if isinstance(source, np.ndarray) and picture.shape == source.shape and np.array_equal(picture, source):
         return Special.INK
     grey = to_grey(picture)
-    half = max(grey.max() / 2, 0.5 if grey.dtype.kind == "f" else 16)  # not the JPEG noise of an empty mask
-    return Bitmap.where(grey, lambda part: part > half)
+    highest = grey.max()
+    numbers_regions = grey.dtype.kind != "f" and highest <= 16
+    return Bitmap.where(grey, lambda part: part > (0 if numbers_regions else highest / 2))
 
 
 def inside_of(mask: Mask, pixels: Bitmap | np.ndarray, name: str) -> Bitmap:

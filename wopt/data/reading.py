@@ -9,7 +9,7 @@ from msgspec import Meta
 from wopt.base.errors import WoptError, unknown
 
 Ink = Literal["black", "white"]
-Binarize = Literal["otsu"] | float
+Binarize = Literal["otsu"] | Annotated[float, Meta(gt=-3e38, lt=3e38)]
 
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

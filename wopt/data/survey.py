@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median_low
 from typing import Any
 
@@ -10,18 +11,20 @@ import msgspec
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.facts import IdealFacts, PageFacts
-from wopt.data.fringes import Look
+from wopt.data.facts import IdealFacts, InputFacts, PageFacts
+from wopt.data.fringes import FEW_VALUES, Look
 from wopt.data.inputs import InputKind
 from wopt.data.masks import no_ink
+from wopt.data.polarity import common_ink
 from wopt.data.reading import Ink, Reading
 from wopt.data.targets import Classes, Shades, check_class_count, nearest
 from wopt.data.task import Task
-from wopt.data.values import COLOUR, parse_value, value_name, value_names
+from wopt.data.values import COLOUR, parse_ignored, parse_value, value_name, value_names
 
 log = logging.getLogger(__name__)
 
 _DEPTHS = ["uint8", "uint16", "float32"]
+_NO_COLOUR = "or, if the ideals are colour photographs, train a model for each channel."
 
 
 class Survey:
@@ -31,7 +34,9 @@ class Survey:
         self.pages, self.reading, self.palette, self.name = pages, reading, palette, name
         self.ideals = [page.ideal for page in pages]
         self.present = np.array(sorted({value for ideal in self.ideals for value in ideal.values.tolist()}))
-        self.ignore = self._value(reading.ignore)
+        self.depth: Any = max((ideal.depth for ideal in self.ideals), key=_DEPTHS.index)
+        named = reading.ignore
+        self.ignore = None if named is None else parse_ignored(named, self.depth, self.present, palette)
 
     def task(self) -> Task:
         kind = self.input_kind()
@@ -40,14 +45,18 @@ class Survey:
                 f"{self.name}: the masks are empty, so there is nothing to learn. White is inside."
             )
         ink_only = all(kind.ink in page.input.mask_within for page in self.pages)
-        depth: Any = max((ideal.depth for ideal in self.ideals), key=_DEPTHS.index)
+        depth = self.depth
         if self._has_shades():
+            if kind.kind != "binary":  # a filter of shades suits a negative too
+                kind = msgspec.structs.replace(kind, ink=self.reading.ink)
             outside = self._tally([ideal.values for ideal in self.ideals], kind.ink)[1]
             highest = max(ideal.highest for ideal in self.ideals)
             peak = {"uint8": 255, "uint16": 2 ** int(highest).bit_length() - 1}.get(depth, max(highest, 1))
             shades = Shades(depth=depth, peak=peak, ignore=self.ignore)
             return Task(input=kind, target=shades, outside=_commonest(outside, 0), ink_only=ink_only)
 
+        if self.ignore is not None and self.ignore not in self.present:
+            log.warning("%s: no ideal holds the value to ignore, %s.", self.name, value_name(self.ignore))
         meanings, flags = self._meanings()
         inside, outside = self._tally(meanings, kind.ink)
         inside.pop(self.ignore, None)  # type: ignore[arg-type]
@@ -55,7 +64,7 @@ class Survey:
         outside_value = _commonest(outside, _commonest(inside, 0))
         positive = self._positive(inside, outside_value if ink_only else None)
         values = sorted(inside, key=lambda value: value == positive if len(inside) == 2 else value)
-        palette = self.palette if max(values) >= COLOUR else ()
+        palette = self.palette if max(*values, outside_value, self.ignore or 0) >= COLOUR else ()
         classes = Classes(
             values=tuple(values), depth=depth, positive=positive, ignore=self.ignore, palette=palette
         )
@@ -85,10 +94,19 @@ class Survey:
                 raise no_ink(facts.name)
         if depth == "uint8":
             low, high = 0, 255
+        self._warn_if_mostly_binary(shaded)
+        tone = self.reading.ink or common_ink([facts.lean for facts in shaded])
         if not any(facts.is_colour for facts in inputs):
-            return InputKind(kind="grey", depth=depth, low=low, high=high)
+            return InputKind(kind="grey", depth=depth, low=low, high=high, ink=tone)
         saw_grey = not all(facts.is_colour for facts in inputs)
-        return InputKind(kind="colour", depth=depth, low=low, high=high, saw_grey=saw_grey)
+        return InputKind(kind="colour", depth=depth, low=low, high=high, ink=tone, saw_grey=saw_grey)
+
+    def _warn_if_mostly_binary(self, shaded: list[InputFacts]) -> None:
+        if 2 * len(shaded) < len(self.pages):
+            log.warning(
+                "%s: is %s, so the binary inputs are read as such too. For a binary model, give --binarize.",
+                *(shaded[0].name, shaded[0].description),
+            )
 
     def _ink(self) -> Ink:
         """The rarer tone, unless masks equal to the inputs show that the ideals vary only on the other."""
@@ -106,7 +124,22 @@ class Survey:
     def _has_shades(self) -> bool:
         if self.reading.ideals or self.reading.classes:
             return self.reading.ideals == "grey"
-        return 2 * sum(ideal.look is Look.SHADES for ideal in self.ideals) >= len(self.ideals)
+        half, flat_shades = len(self.ideals) / 2, len(self.present) > FEW_VALUES and not self._values_recur()
+        if sum(ideal.look is Look.SHADES for ideal in self.ideals) >= half:
+            return True
+        copies = [i for i in self.ideals if i.resembles_input and (flat_shades or i.look is not Look.LABELS)]
+        if len(copies) >= half:
+            log.warning(
+                "%s: the ideals look like cleaned copies of the inputs, so they are learned as shades. "
+                "If they are labels, give --ideals classes or --classes A,B,C.",
+                self.name,
+            )
+        return len(copies) >= half
+
+    def _values_recur(self) -> bool:
+        """Classes come back page after page. The shades of flat patches do not."""
+        pairs = list(pairwise(set(ideal.values.tolist()) for ideal in self.ideals))
+        return sum(len(a & b) for a, b in pairs) > 0.75 * sum(min(len(a), len(b)) for a, b in pairs)
 
     def _meanings(self) -> tuple[list[np.ndarray], dict[str, bool]]:
         """The class that each page's values stand for, and the flags with which `Classes` repeats that."""
@@ -126,7 +159,7 @@ class Survey:
                 f"{ideal.name}: expected flat labels, found {len(ideal.values)} values or more, many of them "
                 f"only in fringes, as JPEG or resampling leaves. The commonest: {value_names(commonest, 8)}. "
                 "Name the true classes with --classes A,B,C, take every value as one with --ideals classes, "
-                "or learn shades of grey with --ideals grey."
+                + ("or learn shades of grey with --ideals grey." if ideal.highest < COLOUR else _NO_COLOUR)
             )
         return own, {}
 
@@ -180,9 +213,6 @@ class Survey:
         if len(inside) > 2:
             return None
         return min(inside, key=lambda value: (value == paper, inside[value], -value))
-
-    def _value(self, named: float | str | None) -> float | None:
-        return None if named is None else parse_value(named, self.present, self.palette)
 
     def _unless_ignored(self, values: np.ndarray, meanings: np.ndarray) -> np.ndarray:
         return np.where(values == self.ignore, values, meanings)

@@ -10,7 +10,7 @@ from wopt.base.errors import WoptError
 from wopt.base.limits import MAX_CLASSES
 from wopt.data.fringes import Look, judge
 from wopt.data.ideals import Ideal
-from wopt.data.inputs import Depth
+from wopt.data.inputs import DEPTH_NAMES, Depth
 from wopt.data.values import COLOUR, as_colours, value_name, value_names
 
 
@@ -98,6 +98,16 @@ class Shades(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def __str__(self) -> str:
         return "shades of grey (regression)"
+
+    def check(self, ideal: Ideal, name: str) -> None:
+        highest = ideal.values.max()
+        if highest >= COLOUR:
+            raise WoptError(f"{name}: expected a grey ideal image, found colours.")
+        if ideal.depth != self.depth and highest and not self.peak / 8 < highest < self.peak * 8:
+            raise WoptError(
+                f"{name}: expected {DEPTH_NAMES[self.depth]} shades up to {self.peak:g}, found "
+                f"{DEPTH_NAMES[ideal.depth]} ones up to {highest:g}. Save all the ideals on one scale."
+            )
 
     def meaning_of(self, ideal: Ideal, ignore: float | None) -> np.ndarray:
         return ideal.values

@@ -35,7 +35,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         require((is_colour | ((values >= limits.min) & (values <= limits.max))).all(), "class values")
         require(len(set(self.target.values)) == len(self.target.values), "classes")
         require(self.target.values or not self.has_colours, "outside value")
-        require((self.input.kind == "binary") == (self.input.ink is not None), "ink")
+        require(self.input.kind != "binary" or self.input.ink, "ink")
         return self
 
     def page(self, picture: Picture, mask: Mask, name: str, reading: Reading) -> tuple[Page, Bitmap]:

@@ -31,7 +31,9 @@ def as_colours(values: np.ndarray) -> np.ndarray:
 
 
 def value_name(value: float) -> str:
-    return f"#{int(value) - COLOUR:06x}" if value >= COLOUR else f"{value:g}"
+    if value >= COLOUR:
+        return f"#{int(value) - COLOUR:06x}"
+    return str(np.float32(value)) if value % 1 else f"{value:.0f}"
 
 
 def value_names(values: np.ndarray | tuple[float, ...], most: int = 12) -> str:
@@ -39,7 +41,7 @@ def value_names(values: np.ndarray | tuple[float, ...], most: int = 12) -> str:
 
 
 def parse_value(named: Named, present: np.ndarray, palette: tuple[float, ...] = ()) -> float:
-    """Take a number, `black`, `white` or `#rrggbb`. A number that is not `present` may be a palette index."""
+    """Take a number, `black`, `white` or `#rrggbb`. A number that is no grey level may be a palette index."""
     text = str(named).strip().lower()
     if text in ("black", "white"):
         brightness = as_colours(present).sum(axis=1)
@@ -53,4 +55,11 @@ def parse_value(named: Named, present: np.ndarray, palette: tuple[float, ...] = 
     if not abs(number) < 3e38:
         raise WoptError(f"Expected a pixel value such as 255, white, black or #ff0000, found {named!r}.")
     number = float(np.float32(number)) if number % 1 else number  # as a float image holds it
-    return palette[int(number)] if number not in present and number in range(len(palette)) else number
+    is_level = number in present or palette.count(number) == 1  # a repeated colour only pads the palette
+    return palette[int(number)] if not is_level and number in range(len(palette)) else number
+
+
+def parse_ignored(named: Named, depth: str, present: np.ndarray, palette: tuple[float, ...]) -> float:
+    """Here `white` is not the lightest value present, which on a fully labelled page would be a class."""
+    exact = {"black": 0, "white": white_level(np.dtype(depth))}.get(str(named).strip().lower())
+    return parse_value(named, present, palette) if exact is None else float(exact)
