@@ -40,8 +40,8 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
 
 def check_writable(path: PathLike) -> None:
     """Fail now, not after long work, if `path` cannot be written."""
-    with _scratch_beside(Path(path)):
-        pass
+    with _scratch_beside(Path(path)) as scratch:
+        scratch.write_bytes(bytes(256))  # even a full disk takes an empty file
 
 
 def check_output(path: PathLike, overwrite: bool) -> None:

@@ -45,6 +45,10 @@ class _Commands(click.Group):
                 return super().invoke(context)
         except WoptError as error:
             raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'Output'}: {error.strerror or error}.") from None
         except MemoryError:
             raise click.ClickException("Out of memory. Try fewer --jobs, or a lower --memory.") from None
         except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """Which files a model is applied to and where the results go. Every name is checked before any work."""
 
+import logging
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,8 @@ from wopt.data.images import IMAGE_SUFFIXES, Header, read_header
 from wopt.data.imageset import Imageset
 from wopt.data.task import Task
 from wopt.data.values import value_name
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -77,17 +80,28 @@ def _images_under(source: Path, output: Path) -> Iterator[Path]:
     """Leaves out hidden files, and the output folder where it lies within the source."""
     if source.resolve() == output.resolve():
         raise WoptError(f"{output}: results would be mixed with the inputs. Give -o another folder.")
-    for root, folders, names in os.walk(source):
+    others: list[Path] = []
+    for root, folders, names in os.walk(source, onerror=_refuse_folder):
         folders[:] = sorted(f for f in folders if f[0] != "." and Path(root, f).resolve() != output.resolve())
-        paths = (Path(root, name) for name in sorted(names) if name[0] != ".")
+        paths = [Path(root, name) for name in sorted(names) if name[0] != "."]
         yield from (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
+        others += [path for path in paths if path.suffix.lower() not in IMAGE_SUFFIXES]
+        others += [Path(root, name) for name in folders if Path(root, name).is_symlink()]
+    if others:
+        log.info("Left out %d linked folders or files of other kinds, such as %s.", len(others), others[0])
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise WoptError(f"{error.filename}: cannot be read: {error.strerror}.")
 
 
 def _is_imageset(path: Path) -> bool:
     if path.suffix.lower() == ".set":
         return True
+    if not path.is_file():  # opening a pipe could wait for ever
+        return False
     try:
-        with path.open("rb") if path.is_file() else open(os.devnull, "rb") as file:  # noqa: PTH123
+        with path.open("rb") as file:
             return b"IMGSET" in file.read(64).upper()
     except OSError:
         return False

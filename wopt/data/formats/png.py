@@ -55,13 +55,15 @@ def open_picture(file: BinaryIO) -> Picture:
     if chunks.get(b"pHYs", b"")[8:] == b"\1":
         horizontal, vertical = struct.unpack_from(">II", chunks[b"pHYs"])
         dpi = to_dpi(horizontal, vertical, _METRES_PER_INCH)
-    stamp = chunks[b"iTXt"].removeprefix(_STAMP_PREFIX).decode() if b"iTXt" in chunks else None
+    stamp, _, length = chunks.get(b"iTXt", b"").removeprefix(_STAMP_PREFIX).decode().rpartition("\n")
+    is_ours = length == str(len(pixel_bytes))  # some editors keep the stamp of a picture that they change
 
     def decode() -> np.ndarray:
         file.seek(pixel_bytes.start)
         return _decode(layout, file.read(len(pixel_bytes)), palette, chunks.get(b"tRNS", b""))
 
-    return Picture([StoredPage((layout.height, layout.width), decode, orientation)], dpi, palette, stamp)
+    page = StoredPage((layout.height, layout.width), decode, orientation)
+    return Picture([page], dpi, palette, stamp if is_ours else None)
 
 
 def write(
@@ -77,11 +79,14 @@ def write(
         file.write(_chunk(b"PLTE", palette.tobytes()))
     if dpi is not None:
         file.write(_chunk(b"pHYs", struct.pack(">IIB", *(round(d / _METRES_PER_INCH) for d in dpi), 1)))
-    if stamp is not None:
-        file.write(_chunk(b"iTXt", _STAMP_PREFIX + stamp.encode()))
     # One fixed filter: trying all five on each row takes longer than compressing it.
-    encoded = imagecodecs.png_encode(page, level=1, filter=imagecodecs.PNG.FILTER.UP)
-    file.write(memoryview(encoded)[len(start) :])
+    encoded = memoryview(imagecodecs.png_encode(page, level=1, filter=imagecodecs.PNG.FILTER.UP))[
+        len(start) :
+    ]
+    if stamp is not None:
+        length = len(encoded) - len(_chunk(b"IEND", b""))
+        file.write(_chunk(b"iTXt", _STAMP_PREFIX + f"{stamp}\n{length}".encode()))
+    file.write(encoded)
 
 
 def _read_chunks(file: BinaryIO) -> tuple[dict[bytes, bytes], range]:
