@@ -1,5 +1,8 @@
 """Any scikit-learn classifier, fitted by scikit-learn."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -49,10 +52,10 @@ class SKClassifier(Classifier):
         values = np.array(rows.classes)
         labels = values.astype(np.int64) if (values % 1 == 0).all() else values.argsort().argsort()
         weighted = {} if rows.weights is None else {"sample_weight": rows.weights}
-        try:
+        if self.estimator is None:
+            raise WoptError(f"A loaded {self.description} cannot be trained again. Make a new SKClassifier.")
+        with self._explaining("could not be fitted", ValueError, TypeError):
             self.estimator.fit(rows.table.matrix(), labels[rows.targets], **weighted)
-        except ValueError as error:
-            raise WoptError(f"{type(self.estimator).__name__} could not be fitted: {error}") from None
         if not hasattr(self.estimator, "classes_"):
             raise WoptError(f"Expected a classifier, found {type(self.estimator).__name__}.")
         self._classes = np.array(
@@ -60,13 +63,16 @@ class SKClassifier(Classifier):
         )
         self._outputs, self._converted = len(labels), converted(self.estimator)
         self.description = type(self.estimator).__name__
+        if not self._converted:
+            self.estimator = deepcopy(self.estimator)  # the caller may fit theirs again
 
     def scores(self, table: Table) -> np.ndarray:
         scores = np.zeros((self._outputs, len(table)), np.float32)
         if self._converted:
             scores[self._classes] = self._converted.scores(table)
         elif hasattr(self.estimator, "predict_proba"):
-            scores[self._classes] = self.estimator.predict_proba(table.matrix()).T
+            with self._explaining("failed", Exception):
+                scores[self._classes] = self.estimator.predict_proba(table.matrix()).T
         else:
             scores[self.predict(table), np.arange(len(table))] = 1
         return scores
@@ -74,7 +80,16 @@ class SKClassifier(Classifier):
     def predict(self, table: Table) -> np.ndarray:
         if self._converted:
             return self._classes.take(self._converted.predict(table))
-        return self._classes[np.searchsorted(self.estimator.classes_, self.estimator.predict(table.matrix()))]
+        with self._explaining("failed", Exception):
+            labels = self.estimator.predict(table.matrix()).reshape(len(table))
+            return self._classes[np.searchsorted(self.estimator.classes_, labels)]
+
+    @contextmanager
+    def _explaining(self, what: str, *kinds: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except kinds as error:
+            raise WoptError(f"{type(self.estimator).__name__} {what}: {error}") from error
 
     def adopt(self, task: Task) -> Task:
         require(self._outputs == task.target.outputs, "number of classes")

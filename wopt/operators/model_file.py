@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +71,15 @@ def _read(archive: zipfile.ZipFile) -> Operator:
 
     manifest = json.loads(content(_MANIFEST))
     require(manifest["format"] == MARK, "format name")
-    if manifest["version"] != FORMAT_VERSION:
+    require(isinstance(manifest["version"], int) and manifest["version"] >= 1, "format version")
+    if manifest["version"] > FORMAT_VERSION:
         raise WoptError(f"it has format version {manifest['version']}, which needs a newer wopt")
-    read_array = cache(lambda number: np.load(io.BytesIO(content(f"{number}.npy")), allow_pickle=False))
+    unread = set(archive.namelist())
+
+    def read_array(number: int) -> Any:
+        unread.remove(name := f"{number}.npy")  # once each, or a small file could stand for a huge model
+        return np.load(io.BytesIO(content(name)), allow_pickle=False)
+
     operator = _decode(manifest["operator"], read_array)
     require(isinstance(operator, Operator), "operator")
     return operator
