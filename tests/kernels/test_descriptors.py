@@ -19,9 +19,10 @@ def test_mixing_refuses_too_few_weights(kernels):
         kernels.mix_features(np.ones((2, 3), np.float32), np.ones((4, 5), np.float32))
 
 
-@pytest.mark.parametrize("rows", [0, 1, 256, 600])
-def test_weighted_histograms(kernels, rng, rows):
-    bins, weights = rng.integers(5, size=(11, rows), dtype=np.uint8), rng.random((11, rows), np.float32)
-    expected = np.zeros((5, rows), np.float32)
-    np.add.at(expected, (bins, np.arange(rows)), weights)
-    assert_array_equal(kernels.weighted_histograms(bins, weights, 5), expected)
+@pytest.mark.parametrize("positions", [np.r_[:0], np.r_[3], np.r_[3:140], np.r_[3:70, 80:280:3]])
+def test_window_histograms(kernels, rng, positions):
+    bins, weights = rng.integers(5, size=300, dtype=np.uint8), rng.random(300, np.float32)
+    steps, expected = np.array([-3, -1, 0, 1, 2, 20]), np.zeros((5, len(positions)), np.float32)
+    for step in steps:
+        expected[bins[positions + step], np.arange(len(positions))] += weights[positions + step]
+    assert_array_equal(kernels.window_histograms(bins, weights, positions, steps, 5), expected)

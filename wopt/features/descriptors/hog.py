@@ -42,9 +42,9 @@ class HOGExtractor(ChannelExtractor):
 
     def extract(self, tile: Tile) -> Values:
         bins, lengths = tile.shared(("hog", self.channel, self.orientations), lambda: self._gradients(tile))
-        histograms = []
-        for channel in zip(self.windows(tile, bins), self.windows(tile, lengths), strict=True):
-            histogram = kernels.weighted_histograms(*channel, self.orientations)
+        steps, histograms = tile.steps(self.offsets), []
+        for channel in zip(bins, lengths, strict=True):
+            histogram = kernels.window_histograms(*channel, tile.positions, steps, self.orientations)
             if self.normalize:
                 norm = np.sqrt(sum(histogram * histogram))  # NumPy's sum reorders its terms for one pixel
                 histogram /= np.where(norm, norm, 1)
