@@ -25,7 +25,19 @@ class _Loader(yaml.SafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
+    def construct_yaml_int(self, node: Any) -> Any:
+        """YAML 1.1 takes 012 for ten and 1:30 for ninety."""
+        text = self.construct_scalar(node)
+        return (
+            text
+            if ":" in text
+            else int(text)
+            if text.lstrip("+-").isdigit()
+            else super().construct_yaml_int(node)
+        )
 
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
 # YAML 1.1 takes 1e-3 for text.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?[0-9.]+[eE][-+]?[0-9]+$"), "-+0123456789."
