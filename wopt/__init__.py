@@ -43,6 +43,10 @@ _MODULES = {
     "combine.precomputed": ["nilc_precomputed"],
     "combine.vote": ["WeightedVote"],
     "report.evaluating": ["evaluate"],
+    "combine.context": ["ContextFeatures"],
+    "features.bit_planes": ["BitPlanes"],
+    "experiments.automatic": ["train"],
+    "experiments.estimator": ["OperatorClassifier"],
     "report.progress": ["plot_progress"],
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

@@ -24,6 +24,8 @@ _KINDS: dict[str, dict[str, str | type]] = {
         "concatenation": "wopt.features.concatenation:Concatenation",
         "relief": "wopt.features.selection:Relief",
         "mutual-information": "wopt.features.selection:MutualInformation",
+        "bit-planes": "wopt.features.bit_planes:BitPlanes",
+        "context": "wopt.combine.context:ContextFeatures",
         "combination": "wopt.combine.pattern:CombinationPattern",
     },
     "classifier": {

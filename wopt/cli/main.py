@@ -38,6 +38,7 @@ class _Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, context: click.Context) -> Any:
+        context.meta["wopt.started"] = time.monotonic()
         from wopt.cli.terminal import showing_messages
 
         try:

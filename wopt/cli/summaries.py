@@ -10,6 +10,7 @@ _PER_IMAGE = ("error", "accuracy", "precision", "recall", "specificity", "f1", "
 
 def training_lines(result: dict[str, Any]) -> Iterator[str]:
     only = "; only the ink is classified" if result["ink_only"] else ""
+    yield from result.get("plan", ())
     yield f"Input: {result['input']}{only}"
     yield f"Output: {result['output']}"
     if len(result.get("sweep", ())) > 1:
@@ -17,6 +18,8 @@ def training_lines(result: dict[str, Any]) -> Iterator[str]:
         yield from table(["lambda", "operators", "cross-validated error on set 2"], rows)
     if "operators" in result:
         yield "NILC chose {operators} of {iterations} operators, with lambda {lambda:g}.".format(**result)
+    if "stages" in result:
+        yield from _boosting_lines(result)
     yield f"Trained in {result['training_seconds']:.2f} s."
     if "error" in result:
         yield ""
@@ -28,6 +31,21 @@ def file_lines(files: dict[str, Any]) -> Iterator[str]:
     yield ""
     for role, path in files.items():
         yield f"{('CSV' if role == 'csv' else role.capitalize()) + ':':<10}{path}"
+
+
+def _boosting_lines(result: dict[str, Any]) -> Iterator[str]:
+    threshold = f"; the threshold is {result['threshold']:g}" if "threshold" in result else ""
+    yield f"Kept {result['stages']} stages of trees{threshold}."
+    if context := result.get("context"):
+        errors = number(context["error_with"]), number(context["error_without"])
+        verdict = "kept" if context["kept"] else "dropped"
+        yield "A context level was {}: held-out error {} with it, {} without.".format(verdict, *errors)
+    if estimate := result.get("held_out"):
+        f1 = f", mean F1 {number(estimate['mean_f1'])}" if "mean_f1" in estimate else ""
+        how = f"trained on half the {result['held_out_by']}, scored on the others"
+        yield f"Held-out estimate: error {number(estimate['error'])}{f1} ({how})."
+    else:
+        yield "No held-out estimate: no part of the training set was held out."
 
 
 def evaluation_lines(result: dict[str, Any]) -> Iterator[str]:

@@ -48,6 +48,11 @@ class Terminal:
     as_json: bool
     quiet: bool
 
+    @property
+    def started(self) -> float | None:
+        """When the command began, before its imports, on the clock of `time.monotonic`."""
+        return click.get_current_context().meta.get("wopt.started")
+
     @contextmanager
     def working(self, jobs: int | None) -> Iterator[None]:
         _log.setLevel(logging.WARNING if self.quiet else logging.INFO)

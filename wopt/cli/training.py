@@ -9,6 +9,7 @@ from wopt.base.files import check_output
 from wopt.cli.summaries import training_lines
 from wopt.cli.terminal import Terminal
 from wopt.experiments.config import Config, Data
+from wopt.experiments.plan.planner import AutoMethod
 from wopt.experiments.training import train_config
 
 
@@ -29,9 +30,13 @@ def train_and_show(
 
         plot_format(plot)
         files["plot"] = plot
+    if config.operator.keeps_time and (config.time_limit or isinstance(config.operator, AutoMethod)):
+        files["plan"] = model.with_name(f"{model.stem}.plan.yaml")
     for path in files.values():
         check_output(path, overwrite)
-    trained = train_config(config, model)
+    trained = train_config(config, model, started=terminal.started)
+    if "plan" in files:
+        trained.config.write(files["plan"])
     if plot is not None:
         from wopt.report.progress import plot_progress
 

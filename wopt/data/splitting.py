@@ -17,7 +17,7 @@ def split_set(
     """Give (training, test), neither empty. Inputs in whose names `group` finds one text stay together."""
     if not 0 < test_share < 1:
         raise WoptError(f"Expected a test share between 0 and 1, such as 0.2, found {test_share}.")
-    groups = list(range(len(examples))) if group is None else _group_numbers(examples, group)
+    groups = list(range(len(examples))) if group is None else group_numbers(examples, group)
     sizes = Counter(groups)
     if len(sizes) < 2:
         unit = "examples" if group is None else f"groups under {group!r}"
@@ -35,7 +35,7 @@ def split_set(
     )
 
 
-def _group_numbers(examples: Imageset, group: str) -> list[int]:
+def group_numbers(examples: Imageset, group: str) -> list[int]:
     try:
         pattern = re.compile(group)
     except re.error as error:

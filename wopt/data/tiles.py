@@ -73,6 +73,11 @@ class Tile:
         """What to add to a position to move by each (row, column) offset."""
         return offsets[:, 0] * self.shape[1] + offsets[:, 1]
 
+    def coordinates(self) -> tuple[np.ndarray, np.ndarray]:
+        """The positions' rows and columns in the page."""
+        rows = self.positions // self.shape[1]
+        return rows + self.origin[0], self.positions - rows * self.shape[1] + self.origin[1]
+
     def at(self, positions: np.ndarray) -> "Tile":
         tile = copy(self)
         tile.positions = positions

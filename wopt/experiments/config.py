@@ -14,8 +14,10 @@ from wopt.data.reading import Reading
 from wopt.experiments import schema
 from wopt.experiments.components import resolved_path
 from wopt.experiments.methods import NilcMethod, Section, TwoLevelMethod, WindowMethod
+from wopt.experiments.plan.boosted import BoostedMethod
+from wopt.experiments.plan.planner import AutoMethod
 
-AnyMethod = WindowMethod | TwoLevelMethod | NilcMethod
+AnyMethod = AutoMethod | BoostedMethod | WindowMethod | TwoLevelMethod | NilcMethod
 
 
 class Data(Section, frozen=True, kw_only=True):
@@ -30,8 +32,9 @@ class Data(Section, frozen=True, kw_only=True):
 class Config(Section, frozen=True, kw_only=True):
     data: Data = Data()
     reading: Reading = Reading()
-    operator: AnyMethod = WindowMethod()
+    operator: AnyMethod = AutoMethod()
     seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
+    time_limit: Annotated[float, Meta(gt=0)] | None = None
     skip_border: bool = False
     output: str | None = None
 

@@ -1,5 +1,6 @@
 """The ways to train an operator that a config can name."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -8,6 +9,7 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from wopt.base.errors import positive_number
 from wopt.base.progress import track
 from wopt.combine.candidates import Parts, RandomOperators
 from wopt.combine.nilc import levels, nilc
@@ -25,6 +27,7 @@ Count = Annotated[int, Meta(ge=1)]
 class Training(NamedTuple):
     first: Dataset
     second: Dataset | None  # for a second level, if the user has set one apart
+    deadline: float = math.inf  # on the clock of `time.monotonic`
 
     @property
     def whole(self) -> Dataset:
@@ -35,12 +38,22 @@ class Training(NamedTuple):
         return self.first.reading.seed
 
 
+def deadline_for(time_limit: float | None, started: float) -> float:
+    """It leaves time to save the model."""
+    return (
+        math.inf
+        if time_limit is None
+        else started + 0.97 * positive_number("the time limit", time_limit) - 0.05
+    )
+
+
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
 class Method(Section, frozen=True, kw_only=True, tag_field="method"):
     has_levels: ClassVar[bool] = False
+    keeps_time: ClassVar[bool] = False
 
     def resolved(self, folder: Path) -> Self:
         """Checked as far as can be without data, and with the files that it names read from `folder`."""
@@ -48,6 +61,10 @@ class Method(Section, frozen=True, kw_only=True, tag_field="method"):
 
     def train(self, data: Training) -> Operator:
         raise NotImplementedError
+
+    def note_in(self, operator: Operator) -> None:
+        """Record the settings that train this operator again, unless more exact ones are there already."""
+        operator.record.setdefault("settings", msgspec.to_builtins(self))
 
 
 class Family(Section, frozen=True, kw_only=True):
@@ -127,7 +144,7 @@ class TwoLevelMethod(RandomWindows, frozen=True, kw_only=True, tag="two-level"):
         return replace(self, domain=resolved_window(self.domain, folder), members=members)
 
     def train(self, data: Training) -> Operator:
-        first, second = levels(*data)
+        first, second = levels(data.first, data.second)
         members: Iterator[Operator] = (member.trained(first) for member in self.members)
         if not self.members:
             members = self.generator(data.seed)(first, self.domain, self.count)

@@ -1,5 +1,6 @@
 """Training, saving and testing as a config says."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,12 +12,16 @@ from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
 from wopt.data.dataset import Dataset
 from wopt.data.task import Task
-from wopt.experiments.config import Config
-from wopt.experiments.methods import Training
+from wopt.experiments.config import AnyMethod, Config
+from wopt.experiments.methods import Training, deadline_for
 from wopt.operators.base import Operator
 from wopt.operators.evaluation import evaluate
 from wopt.operators.measures import Evaluation
 from wopt.operators.model_file import save
+
+log = logging.getLogger(__name__)
+
+_SHOWN = ("plan", "stages", "context", "threshold", "held_out", "held_out_by")
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Trained:
             "ink": task.input.ink,
         }
         summary |= {"ink_only": task.ink_only, "training_seconds": round(self.seconds, 3)}
+        summary |= {key: record[key] for key in _SHOWN if key in record}
         if nilc := record.get("nilc"):
             chosen = next(run for run in nilc["sweep"] if run["lambda"] == nilc["lamb"])
             summary |= chosen | {"iterations": len(nilc["val_error"]), "sweep": nilc["sweep"]}
@@ -45,10 +51,15 @@ def train_config(
     model_path: PathLike | None = None,
     *,
     check: Callable[[Task], None] = lambda task: None,
+    started: float | None = None,
     evaluate: Callable[[Operator, Dataset, bool], Evaluation] = evaluate,
 ) -> Trained:
     """Every set is checked before training starts. With a test set, so is whatever `check` looks at."""
-    started, data, reading = time.perf_counter(), config.data, config.seeded_reading
+    started, data, reading = started or time.monotonic(), config.data, config.seeded_reading
+    if config.time_limit and not config.operator.keeps_time:
+        raise WoptError(
+            "Only the automatic plan and the method 'boosted' can keep a time limit. Leave it out."
+        )
     if data.training is None:
         raise WoptError(
             "No training set is named. Give one on the command line, or as data.training in the config."
@@ -63,9 +74,12 @@ def train_config(
         test.check(training.first.task)
         check(training.first.task)
 
-    operator = config.operator.train(training)
-    operator.record["settings"] = msgspec.to_builtins(config.operator)
-    trained = Trained(operator, config, time.perf_counter() - started)
+    operator = config.operator.train(training._replace(deadline=deadline_for(config.time_limit, started)))
+    config.operator.note_in(operator)
+    seconds, exact = time.monotonic() - started, msgspec.convert(operator.record["settings"], AnyMethod)
+    if seconds > 1.1 * (config.time_limit or seconds):
+        log.warning("Reading the images and training the smallest model took longer than the time limit.")
+    trained = Trained(operator, msgspec.structs.replace(config, operator=exact, time_limit=None), seconds)
     try:
         if test:
             trained.evaluation = evaluate(operator, test, config.skip_border)

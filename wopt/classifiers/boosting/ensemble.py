@@ -66,6 +66,9 @@ class Ensemble:
             trees = self.nodes[index], self.leaves[index], self.units[index]
             yield Stage(self.features[tests], self.thresholds[tests], *trees)
 
+    def shortened(self, stages: int) -> Self:
+        return self.of(self.base, self.margin, list(self)[:stages], self.importance)
+
     def scores(self, source: Source) -> np.ndarray:
         """float32 [output, row]: the values of a regression, the log-odds of two classes, or logits."""
         scores = np.repeat(self.base[:, None], len(source), axis=1)

@@ -1,0 +1,155 @@
+"""Drawing the pixels to boost on: first tiles, up to an area, and then rows within them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from wopt.base.errors import WoptError
+from wopt.base.threads import thread_map
+from wopt.classifiers.boost import source_of
+from wopt.classifiers.boosting import Examples
+from wopt.data.bitmap import Bitmap, Box
+from wopt.data.dataset import Dataset
+from wopt.data.examples import LabelledPage
+from wopt.data.task import Task
+from wopt.data.tiles import Tile
+from wopt.features.base import Extractor
+from wopt.features.tables import Bits, Table
+
+_RUN_BITS = 5  # packed pixels are read fastest in runs, so they are drawn 32 at a time
+_NEAR_BOUNDARY = 6  # how much likelier a pixel within two of another class is to be drawn
+
+
+class Patch(NamedTuple):
+    page: tuple[int, int]
+    box: Box
+    counts: np.ndarray  # its labelled pixels, by class
+
+
+class Batch(NamedTuple):
+    """Rows from one tile. `copies` are the same pixels seen through warped windows."""
+
+    page: tuple[int, int]
+    rows: np.ndarray  # in the page
+    columns: np.ndarray
+    examples: Examples
+    copies: list[Examples]
+
+    def subset(self, keep: np.ndarray) -> "Batch":
+        if keep.all():
+            return self
+
+        def some(examples: Examples) -> Examples:
+            source, targets, weights = examples
+            source = replace(source, positions=source.positions[keep])
+            return Examples(source, targets[keep], None if weights is None else weights[keep])
+
+        return Batch(
+            self.page, self.rows[keep], self.columns[keep], some(self.examples), [*map(some, self.copies)]
+        )
+
+
+def labelled_patches(dataset: Dataset, task: Task) -> list[Patch]:
+    """Every tile that has labelled pixels, in a random order that starts with one for each class."""
+
+    def on_page(labelled: LabelledPage) -> list[Patch]:
+        def on_box(box: Box) -> Patch:
+            tile, classes = Tile(labelled.page, box, 0, labelled.wanted), len(task.target.values)
+            counts = (
+                np.bincount(labelled.targets(tile), minlength=classes) if classes else np.array([len(tile)])
+            )
+            return Patch(labelled.number, box, counts)
+
+        return [patch for patch in thread_map(on_box, labelled.page.boxes()) if patch.counts.any()]
+
+    def in_order() -> list[Patch]:
+        patches = [patch for page in dataset.map(task, on_page, "Counting") for patch in page]
+        if not patches:
+            raise WoptError(f"{dataset.name}: no labelled pixel lies inside the masks. White is inside.")
+        order = np.random.default_rng(dataset.reading.seed).permutation(len(patches))
+        firsts = set(np.argmax([patches[index].counts > 0 for index in order], axis=0).tolist())
+        return [
+            patches[order[place]]
+            for place in sorted(range(len(order)), key=lambda place: place not in firsts)
+        ]
+
+    return dataset.memo.get((Patch, task), in_order)
+
+
+class Draw:
+    """About `rows` labelled pixels, from tiles that cover about `area`. Always the same ones."""
+
+    def __init__(self, dataset: Dataset, task: Task, area: int, rows: int) -> None:
+        self.dataset, self.task, patches = dataset, task, labelled_patches(dataset, task)
+        before = np.cumsum([0, *(patch.box.height * patch.box.width for patch in patches[:-1])])
+        for_every_class = int(np.argmax([patch.counts > 0 for patch in patches], axis=0).max())
+        self.patches = patches[: max(np.count_nonzero(before < area), for_every_class + 1)]
+        self.counts = np.sum([patch.counts for patch in self.patches], axis=0)
+        self._share = rows / self.counts.sum()
+        self._boxes: dict[tuple[int, int], list[Box]] = {}
+        for patch in sorted(self.patches, key=lambda patch: patch[:2]):
+            self._boxes.setdefault(patch.page, []).append(patch.box)
+
+    def batches(self, extractors: Callable[[LabelledPage], Sequence[Extractor]]) -> list[Batch]:
+        """The first of a page's extractors gives its rows, and any others give copies of them."""
+
+        def on_page(labelled: LabelledPage) -> list[Batch]:
+            if labelled.number not in self._boxes:
+                return []
+            views = extractors(labelled)
+            tiles = thread_map(
+                lambda box: list(self._on_box(labelled, box, views)), self._boxes[labelled.number]
+            )
+            return [batch for batches in tiles for batch in batches]
+
+        return [batch for page in self.dataset.map(self.task, on_page, "Extracting") for batch in page]
+
+    def _on_box(self, labelled: LabelledPage, box: Box, views: Sequence[Extractor]) -> Iterator[Batch]:
+        tile = Tile(labelled.page, box, max(view.reach for view in views), labelled.wanted)
+        tile, weights = self._thinned(tile, labelled)
+        start = 0
+        for part in tile.batches(views[0].batch_rows or 2**20):
+            targets, own = labelled.targets(part), slice(start, start := start + len(part))
+            own_weights = None if weights is None else weights[own]
+            first, *copies = (
+                Examples(source_of(_compact(view.checked_table(part))), targets, own_weights)
+                for view in views
+            )
+            rows, columns = (axis.astype(np.int32) for axis in part.coordinates())
+            yield Batch(labelled.number, rows, columns, first, copies)
+
+    def _thinned(self, tile: Tile, labelled: LabelledPage) -> tuple[Tile, np.ndarray | None]:
+        """Rows that were likelier to be drawn get weights that undo it."""
+        if self._share >= 1:
+            return tile, None
+        random = np.random.default_rng([self.dataset.reading.seed, *labelled.number, *tile.box[:2]])
+        if isinstance(tile.page.pixels, Bitmap):
+            runs = random.random((tile.positions[-1] >> _RUN_BITS) + 1, np.float32) < self._share
+            return tile.at(tile.positions[runs.take(tile.positions >> _RUN_BITS)]), None
+        chances = np.full(len(tile), self._share, np.float32)
+        if self.task.target.values:
+            chances[_is_near_boundary(tile, labelled)] *= _NEAR_BOUNDARY
+            chances = np.minimum(chances * np.float32(self._share / chances.mean(dtype=float)), 1)
+        drawn = np.flatnonzero(random.random(len(tile), np.float32) < chances)
+        return tile.at(tile.positions[drawn]), np.float32(self._share) / chances[drawn]
+
+
+def _compact(table: Table) -> Table:
+    """The planes or the table read from them, whichever is smaller."""
+    if (
+        table.lookup is None
+        or isinstance(table, Bits)
+        or table.lookup.source.size <= len(table) * table.width
+    ):
+        return table
+    return type(table)(table.data, table.columns)
+
+
+def _is_near_boundary(tile: Tile, labelled: LabelledPage) -> np.ndarray:
+    import cv2
+
+    codes = tile.cut(labelled.ideal.codes)
+    codes = codes.unpack() if isinstance(codes, Bitmap) else codes
+    return cv2.morphologyEx(codes, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)).take(tile.positions) > 0

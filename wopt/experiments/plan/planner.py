@@ -1,0 +1,181 @@
+"""Making a plan: from a set's fingerprint to the settings of a `BoostedMethod`."""
+
+import logging
+import math
+import time
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from msgspec.structs import replace
+
+from wopt.base.threads import job_count
+from wopt.data.dataset import Dataset
+from wopt.data.task import Task
+from wopt.experiments.methods import Method, Training
+from wopt.experiments.plan import held_out
+from wopt.experiments.plan.boosted import BoostedMethod, Boosting
+from wopt.experiments.plan.context_level import MOST_CLASSES
+from wopt.experiments.plan.draws import Draw, labelled_patches
+from wopt.experiments.plan.fingerprint import stroke_unit, strokes_of, task_on_ink
+from wopt.experiments.plan.plane_sets import as_extractor_spec, local_planes, region_planes, stroke_planes
+from wopt.operators.base import Operator
+from wopt.operators.woperator import WOperator
+
+log = logging.getLogger(__name__)
+
+Preset = Literal["fast", "default"]
+
+_MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
+_CLEAR_GAP, _THIN = 1.25, 12  # strokes this distinct and this thin need no trial of other planes
+_TRIAL_GAIN = 0.05  # what a less likely set of features must gain to be preferred
+_HURRIED_SECONDS, _UNHURRIED_SECONDS = 3, 8
+_ROW_STATE_BYTES = 48  # what boosting keeps of a row, besides features and scores
+
+
+class AutoMethod(Method, frozen=True, kw_only=True, tag="auto"):
+    keeps_time = True
+
+    preset: Preset = "default"
+    group: str | None = None
+
+    def resolved(self, folder: Path) -> Self:
+        return self
+
+    def train(self, data: Training) -> Operator:
+        data = data._replace(first=data.whole, second=None)
+        method, lines = _Planner(self, data).plan()
+        log.debug("\n".join(lines))
+        operator = method.train(data)
+        operator.record["plan"] = lines
+        return operator
+
+
+class _Planner:
+    def __init__(self, auto: AutoMethod, data: Training) -> None:
+        self.auto, self.data = auto, data
+        self.dataset: Dataset = data.first
+        self.task: Task = task_on_ink(self.dataset) or self.dataset.task
+        self.counts = sum(patch.counts for patch in labelled_patches(self.dataset, self.task))
+        self.pixels, self.classes = int(self.counts.sum()), len(self.task.target.values)  # type: ignore[union-attr]
+        self.is_fast = auto.preset == "fast"
+        self.is_hurried = self.is_fast or self._seconds_left() < _HURRIED_SECONDS
+
+    def plan(self) -> tuple[BoostedMethod, list[str]]:
+        method, features = self._binary() if self.task.input.kind == "binary" else self._shaded()
+        stages = method.classifier["stages"]  # type: ignore[index]
+        folds = (max(1, stages // 2),) * (1 if self.is_hurried else 2)
+        has_context = not self.is_hurried and 2 <= self.classes <= MOST_CLASSES
+        method = replace(method, folds=folds, context=method.context * has_context, group=self.auto.group)
+        method = self._within_time(self._within_memory(method))
+        return method, [self._data_line(), f"Features: {features}.", self._learner_line(method)]
+
+    def _binary(self) -> tuple[BoostedMethod, str]:
+        unit, is_large = stroke_unit(self.dataset), self.pixels > _MANY_PIXELS
+        boost: dict[str, Any] = {"kind": "boost", "stages": 24, "rate": 0.4, "damping": 20, "draws": 16384}
+        boost |= {"margin": 6} if is_large else {"sample": 16384}
+        if self.is_hurried:
+            boost |= {"stages": 6 if self.is_fast else 24, "rate": 0.6}
+        method = BoostedMethod(
+            extractor={"kind": "bit-planes", "unit": unit, "wide": is_large},
+            classifier=boost,
+            ink_only=self.task.ink_only,
+            area=32_000_000 if self.is_fast else 256_000_000,
+            rows=1_000_000 if self.is_fast else 4_000_000,
+            warps=0 if is_large or self.is_hurried else 3,
+            context=unit,
+        )
+        return method, f"a {'wide' if is_large else 'near'} sparse window, for strokes about {unit} px wide"
+
+    def _shaded(self) -> tuple[BoostedMethod, str]:
+        strokes, kind = strokes_of(self.dataset), self.task.input
+        boost: dict[str, Any] = {"kind": "boost", "stages": 20, "rate": 0.15, "tests": 1024, "margin": 5}
+        if self.is_hurried:
+            boost |= {"stages": 4 if self.is_fast else 20, "rate": 0.3, "tests": 512}
+        area, rows = (12_000_000, 400_000) if self.is_fast else (64_000_000, 1_200_000)
+        base = BoostedMethod(classifier=boost, area=area, rows=rows, context=1)
+        tone = "dark" if strokes.is_dark else "bright"
+        on_strokes = replace(
+            base, extractor=as_extractor_spec(stroke_planes(strokes, kind, few=self.is_hurried))
+        )
+        candidates = {
+            f"filter planes for {tone} strokes in the {strokes.channel} channel": on_strokes,
+            "filter planes for regions": replace(
+                base, extractor=as_extractor_spec(region_planes(strokes, kind)), context=4
+            ),
+            "filter planes near the pixel": replace(base, extractor=as_extractor_spec(local_planes(kind))),
+            "the pixels of a 5x5 window": replace(base, window="5x5"),
+        }
+        names = list(candidates)
+        has_strokes = strokes.gap >= 1 and strokes.width < _THIN
+        likeliest = (
+            names[0] if has_strokes else names[1] if self.classes and self.pixels > 50_000 else names[2]
+        )
+        is_clear = (
+            has_strokes and strokes.gap >= _CLEAR_GAP and self.pixels > _MANY_PIXELS and kind.depth == "uint8"
+        )
+        if is_clear or self.is_fast or self._seconds_left() < _UNHURRIED_SECONDS:
+            return candidates[likeliest], likeliest
+        errors = {name: self._trial(method) for name, method in candidates.items()}
+        best = min(
+            names,
+            key=lambda name: (errors[name] * (1 - _TRIAL_GAIN * (name == likeliest)), name != likeliest),
+        )
+        return candidates[best], f"{best}, the best of {len(names)} kinds in a short held-out trial"
+
+    def _trial(self, method: BoostedMethod) -> float:
+        short = {"kind": "boost", "stages": 3, "rate": 0.3, "margin": 5, "sample": 16384, "draws": 4096}
+        method = replace(
+            method, classifier=short, area=2_000_000, rows=120_000, least_groups=2, group=self.auto.group
+        )
+        run = Boosting(self._within_memory(method), self.data)
+        if (halves := run.halves()) is None:
+            return 0
+        sides = [halves.half(run.batches, side) for side in (0, 1)]
+        scored = [
+            s for side in (0, 1) for s in held_out.score(run.fit(sides[1 - side]).ensemble, sides[side])
+        ]
+        return held_out.measures(scored, self.classes)["error"]
+
+    def _within_memory(self, method: BoostedMethod) -> BoostedMethod:
+        budget, extractor = self.dataset.reading.memory * 2**20, self._extractor(method)
+        row_bytes = (_ROW_STATE_BYTES + 6 * self.classes) * (1 + method.warps)
+        if self.task.input.kind == "binary":  # rows stay in the planes, of which a pixel takes about a byte
+            method = replace(method, area=min(method.area, budget // 4))
+        else:
+            row_bytes += extractor.row_bytes
+        return replace(method, rows=max(10_000, min(method.rows, int(0.45 * budget / row_bytes))))
+
+    def _within_time(self, method: BoostedMethod) -> BoostedMethod:
+        """Times the features of one tile, and spends at most a third of what is left on features."""
+        if self.data.deadline == math.inf:
+            return method
+        started, extractor = time.monotonic(), self._extractor(method)
+        probe = Draw(self.dataset, self.task, 1, 10_000)
+        probe.batches(lambda page: [extractor])
+        probed_area = sum(patch.box.height * patch.box.width for patch in probe.patches)
+        speed, seconds = probed_area / (time.monotonic() - started + 1e-6), max(self._seconds_left(), 0)
+        area = max(1, min(method.area, int(speed * min(job_count(), 2) * seconds / 3)))
+        rows = int(seconds * 600_000 / (1 + method.warps) / max(1, self.classes / 2))
+        return replace(method, area=area, rows=min(method.rows, max(10_000, rows)))
+
+    def _extractor(self, method: BoostedMethod) -> Any:
+        extractor = WOperator(method.window, *method.member.parts(0)).extractor
+        extractor.bind(self.task)
+        return extractor
+
+    def _seconds_left(self) -> float:
+        return self.data.deadline - time.monotonic()
+
+    def _data_line(self) -> str:
+        pages, where = len(self.dataset.facts), " of ink" if self.task.ink_only else ""
+        rarest = (
+            f", the rarest class {min(n for n in self.counts if n) / self.pixels:.1%}" if self.classes else ""
+        )  # type: ignore[union-attr]
+        return f"Data: {pages} page{'s' * (pages > 1)} ({self.task.input}), {self.pixels:,} labelled pixels{where}{rarest}."
+
+    def _learner_line(self, method: BoostedMethod) -> str:
+        stages = method.classifier["stages"]  # type: ignore[index]
+        rows = "all the pixels" if method.rows >= self.pixels else f"up to {method.rows:,} pixels"
+        warps = f" and {method.warps} warped copies" if method.warps else ""
+        context = "; a context level if it helps on held-out pixels" if method.context else ""
+        return f"Learner: up to {stages} stages of boosted trees on {rows}{warps}{context}."
