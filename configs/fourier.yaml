@@ -3,4 +3,4 @@ operator:
   method: window
   window: 11x11
   extractor: {kind: fourier, cycles: 3, channel: green}
-  classifier: boost
+  classifier: {kind: boost, stages: 10}

@@ -3,4 +3,4 @@ operator:
   method: window
   window: 9x9
   extractor: {kind: hog, orientations: 9, channel: green}
-  classifier: boost
+  classifier: {kind: boost, stages: 10}
