@@ -77,6 +77,12 @@ class Bitmap:
         """Bytes of 0 and 1."""
         return np.unpackbits(self.rows, axis=1, count=self.shape[1], bitorder="little")
 
+    def crop(self, box: Box) -> "Bitmap":
+        """The box must start at a multiple of 8 columns, and end at one or at the right edge."""
+        part = Bitmap(box[2:])
+        part.paste(self, box, 0, 0)
+        return part
+
     def paste(self, source: "Bitmap", box: Box, top: int, left: int) -> None:
         """Copy a box of `source` to this place. Both left edges must be multiples of 8."""
         part = source.rows[box.top : box.top + box.height, box.left // 8 : (box.left + box.width + 7) // 8]

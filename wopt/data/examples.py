@@ -128,6 +128,13 @@ class LabelledPage:
             return tile.read(self.ideal.exact)
         return self._target_of_code.take(tile.read(self.ideal.codes))
 
+    def class_counts(self, by_value: np.ndarray) -> np.ndarray:
+        """Turn counts of the ideal's values into counts of classes. Shades count as one class."""
+        if not self.task.target.values:
+            return by_value.sum(keepdims=True)
+        counts = np.bincount(self._target_of_code[self.ideal.used], by_value, self.task.target.outputs)
+        return counts[: self.task.target.outputs].astype(int)
+
     @cached_property
     def _target_of_code(self) -> np.ndarray:
         target = self.task.target

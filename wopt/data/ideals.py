@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.bitmap import Bitmap
+from wopt.data.bitmap import Bitmap, Box
 from wopt.data.two_tone import Picture, TwoTone
 from wopt.data.values import colour_values
 from wopt_ext import kernels
@@ -45,6 +45,11 @@ class Ideal:
     def counts(self, region: Bitmap) -> np.ndarray:
         """How many pixels of the region have each value."""
         return _count(self.codes, region)[self.used]
+
+    def counts_in(self, region: Bitmap, box: Box) -> np.ndarray:
+        codes = self.codes
+        part = codes.crop(box) if isinstance(codes, Bitmap) else np.ascontiguousarray(codes[box.slices])
+        return _count(part, region.crop(box))[self.used]
 
     def by_code(self, by_value: np.ndarray) -> np.ndarray:
         """Spread an entry for each value into a table that codes index."""

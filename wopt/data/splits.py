@@ -88,13 +88,9 @@ def _is_fair(held: np.ndarray, counts: np.ndarray, share: float, splittable: np.
 
 def _counts_by_example(dataset: Dataset) -> np.ndarray:
     """(examples, classes) of labelled pixels."""
-    target = dataset.task.target
 
     def count(page: LabelledPage) -> tuple[int, np.ndarray]:
-        by_value = page.ideal.counts(page.wanted)
-        if not target.values:
-            return page.number[1], by_value.sum(keepdims=True)
-        return page.number[1], np.array([by_value[page.meanings == value].sum() for value in target.values])
+        return page.number[1], page.class_counts(page.ideal.counts(page.wanted))
 
     page_numbers, counts = zip(*dataset.map(dataset.task, count, "Counting"), strict=True)
     return np.add.reduceat(counts, np.flatnonzero(np.array(page_numbers) == 0))

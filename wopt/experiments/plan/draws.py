@@ -55,14 +55,9 @@ def labelled_patches(dataset: Dataset, task: Task) -> list[Patch]:
     """Every tile that has labelled pixels, in a random order that starts with one for each class."""
 
     def on_page(labelled: LabelledPage) -> list[Patch]:
-        def on_box(box: Box) -> Patch:
-            tile, classes = Tile(labelled.page, box, 0, labelled.wanted), len(task.target.values)
-            counts = (
-                np.bincount(labelled.targets(tile), minlength=classes) if classes else np.array([len(tile)])
-            )
-            return Patch(labelled.number, box, counts)
-
-        return [patch for patch in thread_map(on_box, labelled.page.boxes()) if patch.counts.any()]
+        by_class = labelled.class_counts
+        counts = ((box, labelled.ideal.counts_in(labelled.wanted, box)) for box in labelled.page.boxes())
+        return [Patch(labelled.number, box, by_class(by_value)) for box, by_value in counts if by_value.any()]
 
     def in_order() -> list[Patch]:
         patches = [patch for page in dataset.map(task, on_page, "Counting") for patch in page]

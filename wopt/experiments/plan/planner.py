@@ -74,13 +74,13 @@ class _Planner:
         boost: dict[str, Any] = {"kind": "boost", "stages": 24, "rate": 0.4, "damping": 20, "draws": 16384}
         boost |= {"margin": 6} if is_large else {"sample": 16384}
         if self.is_hurried:
-            boost |= {"stages": 6 if self.is_fast else 24, "rate": 0.6}
+            boost |= {"stages": 5 if self.is_fast else 24, "rate": 0.6, "sample": 16384, "draws": 8192}
         method = BoostedMethod(
             extractor={"kind": "bit-planes", "unit": unit, "wide": is_large},
             classifier=boost,
             ink_only=self.task.ink_only,
-            area=32_000_000 if self.is_fast else 256_000_000,
-            rows=1_000_000 if self.is_fast else 4_000_000,
+            area=24_000_000 if self.is_fast else 256_000_000,
+            rows=600_000 if self.is_fast else 4_000_000,
             warps=0 if is_large or self.is_hurried else 3,
             context=unit,
         )
@@ -91,7 +91,7 @@ class _Planner:
         boost: dict[str, Any] = {"kind": "boost", "stages": 20, "rate": 0.15, "tests": 1024, "margin": 5}
         if self.is_hurried:
             boost |= {"stages": 4 if self.is_fast else 20, "rate": 0.3, "tests": 512}
-        area, rows = (12_000_000, 400_000) if self.is_fast else (64_000_000, 1_200_000)
+        area, rows = (4_000_000, 250_000) if self.is_fast else (64_000_000, 1_200_000)
         base = BoostedMethod(classifier=boost, area=area, rows=rows, context=1)
         tone = "dark" if strokes.is_dark else "bright"
         on_strokes = replace(
