@@ -45,6 +45,19 @@ def test_lists_every_problem_at_once():
     assert named(facts["warnings"]) == ["inputs/3.png", "inputs/5.png"]
 
 
+def test_bad_ideals_hide_no_problem_of_the_inputs():
+    save_set("a.set", [(page, page * 0) for page, _, _ in binary_set(2) + binary_set(1, black)])
+    one_class, inverted = json.loads(run("check a.set --json", 1).stdout)["problems"]
+    assert "two classes" in one_class
+    assert "--ink" in inverted
+
+
+def test_an_inverted_ideal_is_named():
+    *examples, (page, ideal) = grey_set(5)
+    save_set("a.set", [*examples, (page, 255 - ideal)])
+    assert "4.png: is 8" in run("check a.set").stdout
+
+
 def test_warnings_of_training_are_among_the_findings():
     save_set("a.set", grey_set(1))
     result = run("check a.set --ignore 7 --json")

@@ -117,6 +117,16 @@ def test_other_fringed_labels_need_their_classes_named(blur, values):
     assert target_of([ideal], classes=names).outputs == 4
 
 
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_a_second_level_may_bring_a_class_but_no_fringes(method):
+    first, second = (
+        [(shown(page), page)] * 2 for page in (regions(0, 3, side=5) * 60, regions(1, 4, side=5) * 60)
+    )
+    assert method(first + second).classes.tolist() == [0, 60, 120, 180]
+    with pytest.raises(WoptError, match="--classes"):
+        method(first + [(page, through_jpeg(ideal)) for page, ideal in second])
+
+
 def test_jpeg_of_class_numbers_is_refused():
     with pytest.raises(WoptError, match="--classes"):
         target_of([through_jpeg(regions(0, 12, side=5))])

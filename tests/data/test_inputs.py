@@ -141,7 +141,9 @@ def test_a_merely_dark_page_goes_through(dark):
     assert tree(binary_set(paint=black)).apply(black(ink)).shape == ink.shape
 
 
-def test_a_set_cannot_mix_polarities():
+def test_a_set_cannot_mix_polarities(caplog):
+    tree(binary_set() + binary_set(1, black), ink="white")
+    assert "input 5 array: is read with white ink" in caplog.text
     with pytest.raises(WoptError, match=r"input 5.*mix polarities"):
         tree(binary_set() + binary_set(1, black))
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from wopt.base.errors import WoptError
@@ -15,6 +16,7 @@ from wopt.data.examples import LabelledPage, example_pages
 from wopt.data.images import read_header, read_pages
 from wopt.data.imageset import Example, Imageset
 from wopt.data.reading import Reading
+from wopt.data.survey import Survey
 from wopt.data.task import Task
 from wopt.data.values import value_name
 
@@ -37,12 +39,12 @@ def check_set(imageset: Imageset, reading: Reading) -> Findings:
     if not readable:
         return findings
     dataset = Dataset(Imageset(readable, name=imageset.name), reading)
-    try:
-        with _collecting(findings.warnings):
-            _describe_pages(dataset, findings)
-            _describe_labels(dataset, dataset.task, findings)
-    except WoptError as error:
-        findings.problems.append(str(error))
+    with _collecting(findings.warnings):
+        if problem := _problem(lambda: _describe_pages(dataset, findings)):
+            findings.problems.append(problem)
+        elif problem := _problem(lambda: _describe_labels(dataset, dataset.task, findings)):
+            findings.problems += dict.fromkeys([problem, *_input_problems(dataset)])
+    findings.warnings = list(dict.fromkeys(findings.warnings))
     return findings
 
 
@@ -74,6 +76,17 @@ def _file_problems(example: Example, number: int) -> list[str]:
         if len(shapes) == 3 and shapes[0] not in shapes[1:]:  # only the mask has been named
             problems = [first, _problem(lambda: all(example_pages(example._replace(mask=None), number)))]
     return problems or [first]
+
+
+def _input_problems(dataset: Dataset) -> list[str]:
+    """For a set whose ideals make no task."""
+    try:
+        kind = Survey(dataset.facts, dataset.reading, dataset.palette, dataset.name).input_kind()
+    except WoptError as error:
+        return [str(error)]
+    pages = (page.input for number in range(len(dataset)) for page in dataset.pages_of(number))
+    problems = (_problem(partial(kind.prepare, page.picture, page.name, dataset.reading)) for page in pages)
+    return list(filter(None, problems))
 
 
 def _problem(action: Callable[[], Any]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage, LabelledPage, example_pages
 from wopt.data.facts import PageFacts, facts_of
+from wopt.data.fringes import Look, judge, not_flat
 from wopt.data.images import read_header
 from wopt.data.imageset import Examples, Imageset, as_imageset
 from wopt.data.reading import Reading
@@ -68,8 +70,15 @@ class Dataset(Imageset):
         """The task of a first level, with any classes that only this set has."""
         if not first.target.values:
             return first
-        found = self.map(first, lambda page: page.meanings[page.ideal.counts(page.wanted) > 0], "Reading")
-        return first.including(np.concatenate(found))
+
+        def classes_of(page: LabelledPage) -> np.ndarray:
+            ideal, is_labelled = page.ideal, page.ideal.counts(page.wanted) > 0
+            has_new = not set(page.meanings[is_labelled].tolist()) <= set(first.target.values)
+            if has_new and not self.reading.ideals and judge(ideal, is_labelled).look is not Look.LABELS:
+                raise not_flat(page.example.ideal_name, ideal.values, ideal.totals)
+            return page.meanings[is_labelled]
+
+        return first.including(np.concatenate(self.map(first, classes_of, "Reading")))
 
     def labelled_pixels(self, task: Task) -> int:
         def count() -> int:
@@ -122,12 +131,19 @@ class Dataset(Imageset):
                 self._kept[number], self._room = kept, self._room - size
 
     def _affordable_workers(self) -> int:
-        """Each worker holds a page or two, and the first page tells about how large they are."""
+        """Each worker holds a page or two. The largest file tells about how large they can be."""
         if not self._largest_page:
-            source = self[0].input
+            source = max((example.input for example in self), key=_stored_bytes)
             shape = source.shape if isinstance(source, np.ndarray) else read_header(source).shape
             self._largest_page = max(1, int(np.prod(shape)))
         return affordable_workers(self.reading, self._largest_page)
+
+
+def _stored_bytes(source: str | np.ndarray) -> int:
+    try:
+        return source.nbytes if isinstance(source, np.ndarray) else Path(source).stat().st_size
+    except (OSError, ValueError):  # reading it will say why
+        return 0
 
 
 def affordable_workers(reading: Reading, page_pixels: int) -> int:

@@ -134,7 +134,7 @@ def _resembles_input(page: ExamplePage, look: Look) -> bool:
     step = max(picture.shape) // 128 + 1
     shades = ideal.by_code(ideal.values)[ideal.codes[::step, ::step]]
     noise = picture[::step, ::step] - shades
-    if np.abs(noise).mean() >= 0.7 * shades.std():
+    if not 0 < np.abs(noise).mean() < 0.7 * shades.std():
         return False
     if look is not Look.FRINGED_BLACK_AND_WHITE:
         return True

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wopt.base.errors import WoptError
 from wopt.base.limits import MAX_CLASSES
 from wopt.data.bitmap import Bitmap
 from wopt.data.ideals import Ideal
-from wopt.data.values import COLOUR, as_colours
+from wopt.data.values import COLOUR, as_colours, value_names
 
 FEW_VALUES = 8  # so few are labels, unless they are black, white and a fringe
 _VALUES_AFTER_HALVING = 5  # a black and white image
@@ -58,6 +59,18 @@ def judge(ideal: Ideal, counted: np.ndarray) -> Verdict:
     is_patchy = interiors.sum() > 0.15 * totals.sum() and _peaks(ideal.values, totals) >= 3
     is_shaded = is_smooth and is_grey and not is_patchy
     return Verdict(Look.SHADES if is_shaded else Look.FRINGED_LABELS, None)
+
+
+def not_flat(name: str, values: np.ndarray, totals: np.ndarray) -> WoptError:
+    otherwise = "learn shades of grey with --ideals grey"
+    if values.max() >= COLOUR:
+        otherwise = "if the ideals are colour photographs, train a model for each channel"
+    return WoptError(
+        f"{name}: expected flat labels, found {len(values)} values or more, many of them only in fringes, "
+        f"as JPEG or resampling leaves. The commonest: {value_names(values[np.argsort(-totals)], 8)}. "
+        f"Name the true classes with --classes A,B,C, take every value as one with --ideals classes, "
+        f"or {otherwise}."
+    )
 
 
 def _peaks(values: np.ndarray, totals: np.ndarray) -> int:

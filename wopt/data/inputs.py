@@ -78,8 +78,10 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         if picture is not given and picture.bright.share() in (0, 1):
             log.warning("%s: is blank once it is binarized at %s.", name, level)
         ink = picture.bright if (reading.ink or self.ink) == "white" else ~picture.bright
-        if reading.ink is None and is_plainly_inverted(ink, self.ink_share):
-            raise self._inverted(name, f"{ink.share():.0%} of this page is {self.ink}")
+        if is_plainly_inverted(ink, self.ink_share):
+            if reading.ink is None:
+                raise self._inverted(name, f"{ink.share():.0%} of this page is {self.ink}")
+            log.warning("%s: is read with %s ink, as asked, but looks inverted.", name, reading.ink)
         return ink
 
     def _with_own_ink(self, pixels: np.ndarray, name: str, stated: Ink | None) -> np.ndarray:

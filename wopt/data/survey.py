@@ -12,7 +12,7 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.data.facts import IdealFacts, InputFacts, PageFacts
-from wopt.data.fringes import FEW_VALUES, Look
+from wopt.data.fringes import FEW_VALUES, Look, not_flat
 from wopt.data.inputs import InputKind
 from wopt.data.masks import no_ink
 from wopt.data.polarity import common_ink
@@ -24,7 +24,6 @@ from wopt.data.values import COLOUR, parse_ignored, parse_value, value_name, val
 log = logging.getLogger(__name__)
 
 _DEPTHS = ["uint8", "uint16", "float32"]
-_NO_COLOUR = "or, if the ideals are colour photographs, train a model for each channel."
 
 
 class Survey:
@@ -64,6 +63,8 @@ class Survey:
         outside_value = _commonest(outside, _commonest(inside, 0))
         positive = self._positive(inside, outside_value if ink_only else None)
         values = sorted(inside, key=lambda value: value == positive if len(inside) == 2 else value)
+        if len(values) == 2:
+            self._warn_of_inverted_ideals(meanings, kind.ink, values)
         palette = self.palette if max(*values, outside_value, self.ignore or 0) >= COLOUR else ()
         classes = Classes(
             values=tuple(values), depth=depth, positive=positive, ignore=self.ignore, palette=palette
@@ -153,14 +154,7 @@ class Survey:
         if all(self._is_black_and_white(ideal, bool(unclean)) for ideal in self.ideals):
             return self._as_black_and_white(unclean)
         if unclean:
-            ideal = unclean[0]
-            commonest = ideal.values[np.argsort(-ideal.totals)]
-            raise WoptError(
-                f"{ideal.name}: expected flat labels, found {len(ideal.values)} values or more, many of them "
-                f"only in fringes, as JPEG or resampling leaves. The commonest: {value_names(commonest, 8)}. "
-                "Name the true classes with --classes A,B,C, take every value as one with --ideals classes, "
-                + ("or learn shades of grey with --ideals grey." if ideal.highest < COLOUR else _NO_COLOUR)
-            )
+            raise not_flat(unclean[0].name, unclean[0].values, unclean[0].totals)
         return own, {}
 
     def _is_black_and_white(self, ideal: IdealFacts, fringed: bool) -> bool:
@@ -197,6 +191,22 @@ class Survey:
                 inside[value] += int(count)
                 outside[value] += int(total - count)
         return +inside, +outside
+
+    def _warn_of_inverted_ideals(
+        self, meanings: list[np.ndarray], ink: Ink | None, pair: list[float]
+    ) -> None:
+        shares = {}
+        for page, values in zip(self.pages, meanings, strict=True):
+            first, second = (int(page.inside(ink)[values == value].sum()) for value in pair)
+            if first and second:
+                shares[page.ideal.name] = second / (first + second)
+        usual = median_low(shares.values() or [0.5])
+        odd = [name for name, share in shares.items() if abs(share - usual) > 0.6]
+        if odd and 4 * len(odd) < len(shares):
+            log.warning(
+                "%s: is %.0f%% %s, and a typical ideal %.0f%%. Are its classes swapped?",
+                *(odd[0], 100 * shares[odd[0]], value_name(pair[1]), 100 * usual),
+            )
 
     def _check_classes(self, inside: Counter[float]) -> None:
         check_class_count(len(inside), self.name)
