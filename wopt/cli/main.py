@@ -90,6 +90,7 @@ def _leave_soon_after_a_signal() -> None:
         while os.read(reader, 1)[0] not in (signal.SIGINT, signal.SIGTERM):
             pass
         time.sleep(1)
+        click.echo("Interrupted.", err=True)
         os._exit(_INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()

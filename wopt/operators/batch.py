@@ -1,8 +1,8 @@
 """Applying a model to files, and writing the results."""
 
+import math
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -51,7 +51,7 @@ class Batch:
     def run(self, jobs: Sequence[Job]) -> Outcome:
         """One image that fails does not stop the others."""
         outcome = Outcome()
-        largest = max((job.header.shape[0] * job.header.shape[1] for job in jobs if job.header), default=1)
+        largest = max(map(_working_pixels, jobs), default=1)
         attempts = thread_map(self._attempt, jobs, most_workers=affordable_workers(self.reading, largest))
         for job, done in zip(jobs, track(attempts, "Applying", len(jobs)), strict=True):
             if isinstance(done, str):
@@ -79,22 +79,27 @@ class Batch:
 
     def _write(self, job: Job, stamp: str) -> None:
         assert job.header
-        with ExitStack() as stack:
-            # A stack's probability maps wait here while its results are written.
-            spools = [stack.enter_context(SpooledTemporaryFile(_SPOOL_BYTES)) for _ in job.outputs[1:]]
-            results = self._results(job, spools)
-            write_image(job.outputs[0], results, dpi=job.header.dpi, palette=self._palette, stamp=stamp)
-            for path, spool in zip(job.outputs[1:], spools, strict=True):
-                spool.seek(0)
-                maps = (np.load(spool) for _ in range(job.header.pages))
-                write_image(path, maps, dpi=job.header.dpi, stamp=stamp)
+        # The probability maps wait here while the results are written, which for a stack is page by page.
+        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+            starts: list[list[int]] = [[] for _ in job.outputs[1:]]
 
-    def _results(self, job: Job, spools: Sequence[IO[bytes]]) -> Iterator[np.ndarray]:
+            def read_map(start: int) -> np.ndarray:
+                spool.seek(start)
+                return np.load(spool)
+
+            results = self._results(job, spool, starts)
+            write_image(job.outputs[0], results, dpi=job.header.dpi, palette=self._palette, stamp=stamp)
+            for path, own_starts in zip(job.outputs[1:], starts, strict=True):
+                write_image(path, map(read_map, own_starts), dpi=job.header.dpi, stamp=stamp)
+
+    def _results(self, job: Job, spool: IO[bytes], starts: list[list[int]]) -> Iterator[np.ndarray]:
+        """Notes in `starts` where in the spool each class's map of each page lies."""
         for source in input_pages(job.input, job.mask, str(job.input)):
             page = self.operator.task.page(source.picture, source.mask, source.name, self.reading)[0]
-            if spools:
+            if starts:
                 maps = tiling.probabilities(self.operator, page, as_bytes=True)
-                for spool, plane in zip(spools, maps, strict=True):
+                for own_starts, plane in zip(starts, maps, strict=True):
+                    own_starts.append(spool.tell())
                     np.save(spool, plane)
                 del maps, plane
             yield self._result(page)
@@ -103,6 +108,11 @@ class Batch:
         if self._palette_codes is None:
             return tiling.result(self.operator, page)
         return tiling.coded_result(self.operator, page, self._palette_codes)
+
+
+def _working_pixels(job: Job) -> int:
+    """A few probability maps take as much memory as the work on a page."""
+    return math.prod(job.header.shape) * (1 + len(job.outputs) // 4) if job.header else 1
 
 
 def _checksum(path: Path) -> str:

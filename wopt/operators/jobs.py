@@ -45,6 +45,8 @@ def plan_jobs(
     """
     if probabilities and not task.target.values:
         raise WoptError("This model gives shades of grey, not classes, so leave out --probabilities.")
+    if folder.is_file():
+        raise WoptError(f"{folder}: expected a folder for the results, found a file. Give -o another name.")
     found = [job for source in sources for job in _find(source, folder)]
     jobs = [job for job in found if not include or any(job.input.match(glob) for glob in include)]
     jobs = list({(job.input.resolve(), job.mask, job.place): job for job in jobs}.values())

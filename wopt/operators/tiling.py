@@ -37,12 +37,11 @@ def in_batches(function: Callable[[Tile], np.ndarray], tile: Tile, size: int | N
 def result(operator: "Operator", page: Page, tile_size: int | None = None) -> np.ndarray:
     """A page in the ideals' own values or colours."""
     task = operator.task
-    if task.has_colours:
-        values = np.array([*task.target.values, task.outside])
-        indices = coded_result(operator, page, np.arange(len(values), dtype=np.uint8), tile_size)
-        return as_colours(values).astype(np.uint8)[indices]
-    codes = np.array([*task.target.values, task.outside]).astype(task.target.depth)
-    return coded_result(operator, page, codes, tile_size)
+    values = np.array([*task.target.values, task.outside])
+    if not task.has_colours:
+        return coded_result(operator, page, values.astype(task.target.depth), tile_size)
+    colours = as_colours(values).astype(np.uint8).view("V3")[:, 0]  # each is one item
+    return coded_result(operator, page, colours, tile_size).view(np.uint8).reshape(*page.shape, 3)
 
 
 def coded_result(
