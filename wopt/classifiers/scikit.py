@@ -29,7 +29,7 @@ class SKClassifier(Classifier):
     ) -> None:
         if isinstance(estimator, str):
             estimator = scikit_saving.estimator_named(estimator, parameters or {})
-        if isinstance(estimator, type) or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        if not all(hasattr(type(estimator), name) for name in ("fit", "predict")):
             raise WoptError(
                 f"Expected a scikit-learn classifier such as DecisionTreeClassifier(), found {estimator!r}."
             )

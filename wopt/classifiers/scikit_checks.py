@@ -28,7 +28,7 @@ _NUMPY_ONLY = """
     OneVsOneClassifier OneVsRestClassifier StackingClassifier VotingClassifier Pipeline
     StandardScaler MinMaxScaler MaxAbsScaler RobustScaler Normalizer Binarizer PCA Nystroem RBFSampler
     LabelBinarizer LabelEncoder Interval LogitLink HalfLogitLink MultinomialLogit
-    HalfBinomialLoss HalfMultinomialLoss ExponentialLoss _BinMapper
+    HalfBinomialLoss HalfMultinomialLoss ExponentialLoss _BinMapper IsotonicRegression
 """
 _RANDOM = np.random.RandomState | np.random.Generator
 
