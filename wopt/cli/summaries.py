@@ -41,7 +41,7 @@ def _boosting_lines(result: dict[str, Any]) -> Iterator[str]:
         verdict = "kept" if context["kept"] else "dropped"
         yield "A context level was {}: held-out error {} with it, {} without.".format(verdict, *errors)
     if estimate := result.get("held_out"):
-        f1 = f", mean F1 {number(estimate['mean_f1'])}" if "mean_f1" in estimate else ""
+        f1 = f", F1 {number(estimate['f1'])}" if "f1" in estimate else ""
         how = f"trained on half the {result['held_out_by']}, scored on the others"
         yield f"Held-out estimate: error {number(estimate['error'])}{f1} ({how})."
     else:

@@ -211,10 +211,10 @@ class Boosting:
         if self.classes != 2:
             return 0
         if threshold == "auto":
-            threshold, plain = 0.5, held_out.measures(scored, 2).get("mean_f1", 0) if scored else 0
+            threshold, plain = 0.5, held_out.measures(scored, 2).get("f1", 0) if scored else 0
             if plain and self.draw.counts[1] < self.draw.counts[0]:
                 lower = round(max(plain / 2, 0.25), 3)
-                if held_out.measures(scored, 2, _shift_for(lower))["mean_f1"] > plain:
+                if held_out.measures(scored, 2, _shift_for(lower))["f1"] > plain:
                     threshold = lower
         record["threshold"] = threshold
         classifier = operator.classifier = copy(operator.classifier)

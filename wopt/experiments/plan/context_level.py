@@ -104,6 +104,4 @@ def _first_level(batch: Batch, window: int, classes: int) -> held_out.Scored:
     """Its probabilities are the features at the centre of the window."""
     source, targets, weights = batch.examples
     centres = np.arange(1 if classes == 2 else classes) * window**2 + window**2 // 2
-    return held_out.Scored(
-        batch.page, source.read(np.arange(len(source)), centres) - np.float32(127.5), targets, weights
-    )
+    return held_out.Scored(source.read(np.arange(len(source)), centres) - np.float32(127.5), targets, weights)

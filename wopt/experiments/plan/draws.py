@@ -1,5 +1,6 @@
 """Drawing the pixels to boost on: first tiles, up to an area, and then rows within them."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -100,6 +101,16 @@ class Draw:
             return [batch for batches in tiles for batch in batches]
 
         return [batch for page in self.dataset.map(self.task, on_page, "Extracting") for batch in page]
+
+    def area_per_second(self, extractor: Extractor) -> float:
+        """How fast one thread computes the first tile's features, once imports are done."""
+        page, box = self.patches[0][:2]
+        example = next(each for each in self.dataset.pages_of(page[0]) if each.number == page)
+        labelled = LabelledPage(example, self.task, self.dataset.reading)
+        for _ in range(2):
+            started = time.perf_counter()
+            extractor.extract(next(Tile(labelled.page, box, extractor.reach, labelled.wanted).batches(1024)))
+        return box.height * box.width / (time.perf_counter() - started)
 
     def _on_box(self, labelled: LabelledPage, box: Box, views: Sequence[Extractor]) -> Iterator[Batch]:
         tile = Tile(labelled.page, box, max(view.reach for view in views), labelled.wanted)

@@ -1,6 +1,5 @@
 """How well models do on rows that they were not trained on."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from wopt.experiments.plan.draws import Batch
 
 
 class Scored(NamedTuple):
-    page: tuple[int, int]
     scores: np.ndarray  # (outputs, rows), as an ensemble gives them
     targets: np.ndarray
     weights: np.ndarray | None
@@ -27,22 +25,17 @@ def thinned(batches: Sequence[Batch], most_rows: int) -> list[Batch]:
 
 
 def score(ensemble: Ensemble, batches: Iterable[Batch]) -> list[Scored]:
-    def on_batch(batch: Batch) -> Scored:
-        source, targets, weights = batch.examples
-        return Scored(batch.page, ensemble.scores(source), targets, weights)
-
-    return list(thread_map(on_batch, batches))
+    return list(
+        thread_map(lambda batch: Scored(ensemble.scores(batch.examples.source), *batch.examples[1:]), batches)
+    )
 
 
 def measures(scored: Sequence[Scored], classes: int, shift: float = 0) -> dict[str, float]:
-    """The error and, for two classes, the mean F1 of the pages. `shift` is added to their log-odds."""
-    sums: dict[tuple[int, int], np.ndarray] = defaultdict(lambda: np.zeros(3))
-    for page, scores, targets, weights in scored:
+    """The error and, for two classes, F1. `shift` is added to their log-odds."""
+    sums = np.zeros(3)
+    for scores, targets, weights in scored:
         faults = winners(scores + np.float32(shift)) != targets if classes else np.abs(scores[0] - targets)
         parts = np.ones(len(targets), bool), faults, (targets == 1) & (faults == 0)
-        sums[page] += [np.sum(part if weights is None else part * weights, dtype=float) for part in parts]
-    total, wrong, hits = np.array(list(sums.values())).T
-    result = {"error": float(wrong.sum() / total.sum())}
-    if classes == 2 and (defined := hits + wrong > 0).any():
-        result["mean_f1"] = float(np.mean(2 * hits[defined] / (2 * hits + wrong)[defined]))
-    return result
+        sums += [np.sum(part if weights is None else part * weights, dtype=float) for part in parts]
+    total, wrong, hits = sums.tolist()
+    return {"error": wrong / total} | ({"f1": 2 * hits / (2 * hits + wrong)} if classes == 2 and hits else {})

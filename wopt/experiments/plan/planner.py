@@ -116,10 +116,8 @@ class _Planner:
         if is_clear or self.is_fast or self._seconds_left() < _UNHURRIED_SECONDS:
             return candidates[likeliest], likeliest
         errors = {name: self._trial(method) for name, method in candidates.items()}
-        best = min(
-            names,
-            key=lambda name: (errors[name] * (1 - _TRIAL_GAIN * (name == likeliest)), name != likeliest),
-        )
+        # A tie goes to the simpler features, which come last.
+        best = min(reversed(names), key=lambda name: errors[name] * (1 - _TRIAL_GAIN * (name == likeliest)))
         return candidates[best], f"{best}, the best of {len(names)} kinds in a short held-out trial"
 
     def _trial(self, method: BoostedMethod) -> float:
@@ -146,15 +144,12 @@ class _Planner:
         return replace(method, rows=max(10_000, min(method.rows, int(0.45 * budget / row_bytes))))
 
     def _within_time(self, method: BoostedMethod) -> BoostedMethod:
-        """Times the features of one tile, and spends at most a third of what is left on features."""
+        """Times the features of one tile, and spends about a quarter of what is left on features."""
         if self.data.deadline == math.inf:
             return method
-        started, extractor = time.monotonic(), self._extractor(method)
-        probe = Draw(self.dataset, self.task, 1, 10_000)
-        probe.batches(lambda page: [extractor])
-        probed_area = sum(patch.box.height * patch.box.width for patch in probe.patches)
-        speed, seconds = probed_area / (time.monotonic() - started + 1e-6), max(self._seconds_left(), 0)
-        area = max(1, min(method.area, int(speed * min(job_count(), 2) * seconds / 3)))
+        speed = Draw(self.dataset, self.task, 1, 1).area_per_second(self._extractor(method))
+        seconds = max(self._seconds_left(), 0)
+        area = max(1, min(method.area, int(speed * job_count() ** 0.7 * seconds / 4)))
         rows = int(seconds * 600_000 / (1 + method.warps) / max(1, self.classes / 2))
         return replace(method, area=area, rows=min(method.rows, max(10_000, rows)))
 
