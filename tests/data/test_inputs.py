@@ -141,6 +141,12 @@ def test_a_merely_dark_page_goes_through(dark):
     assert tree(binary_set(paint=black)).apply(black(ink)).shape == ink.shape
 
 
+def test_an_inverted_test_set_without_masks():
+    operator = tree(binary_set())
+    assert operator.eval(binary_set(paint=black), ink="black") == 0
+    assert operator.eval([(255 - page, ideal) for page, ideal, _ in binary_set()], ink="black") == 0
+
+
 def test_a_set_cannot_mix_polarities(caplog):
     tree(binary_set() + binary_set(1, black), ink="white")
     assert "input 5 array: is read with white ink" in caplog.text

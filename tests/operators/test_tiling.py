@@ -39,9 +39,8 @@ def test_every_width_matches_a_plain_loop(kind, window):
     operator = tree(random_examples(kind), window)
     for shape in [(1, 1), (2, 2), (1, 30), *((9, width) for width in naive.SIZES[1:])]:
         page = np.ascontiguousarray(PAINTS[kind](7, (16, 72))[: shape[0], : shape[1]])
-        options = {"ink": "white"} if kind == "binary" else {}
         for tile_size in (None, 8):
-            result = operator.apply(page, tile_size=tile_size, **options)
+            result = operator.apply(page, tile_size=tile_size)
             np.testing.assert_array_equal(result, pixel_by_pixel(operator, page, kind))
 
 

@@ -154,12 +154,8 @@ class LabelledPage:
     def _undo_inversion(self) -> None:
         """The ideal of an inverted page may be inverted too. What it holds on the paper tells."""
         target, ink = self.task.target, self.page.pixels
-        if (
-            isinstance(target, Classes)
-            and target.black_and_white
-            and self.task.ink_only
-            and isinstance(ink, Bitmap)
-        ):
+        knows_paper = self.task.ink_only or self.example.input.mask is None  # `outside` is then its value
+        if isinstance(target, Classes) and target.black_and_white and knows_paper and isinstance(ink, Bitmap):
             on_paper = self.meanings[self.ideal.counts(~ink).argmax()]
             if on_paper != self.task.outside and on_paper in target.values:
                 is_class = np.isin(self.meanings, target.values)

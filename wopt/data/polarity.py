@@ -1,5 +1,6 @@
 """Telling an inverted page from one that is merely dark."""
 
+import math
 from collections.abc import Sequence
 from statistics import median
 
@@ -9,6 +10,7 @@ from wopt.data.bitmap import Bitmap
 from wopt.data.reading import Ink
 
 _BLOCK = 32
+_FEWEST_PIXELS = 256  # a smaller page may be mostly ink by chance
 _PROBES = 12  # blocks down and across a grey page
 _PLAIN_LEAN, _USUAL_LEAN = 0.4, 0.6
 
@@ -19,7 +21,7 @@ def opposite(ink: Ink | None) -> Ink:
 
 def is_plainly_inverted(ink: Bitmap, usual_share: float) -> bool:
     """Black borders and photographs add solid ink. Only inversion makes ink the majority amid the strokes."""
-    if usual_share >= 0.4 or (share := ink.share()) <= 0.5:
+    if usual_share >= 0.4 or math.prod(ink.shape) < _FEWEST_PIXELS or (share := ink.share()) <= 0.5:
         return False
     mirrors_training = 1 - share < 1.5 * usual_share
     return _share_amid_strokes(ink) > (0.58 if mirrors_training else 0.68)
