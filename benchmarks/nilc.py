@@ -59,7 +59,8 @@ def main():
     if baseline:
         total = sum(baseline[1])
         print(
-            f"{total / sum(calls):.0f}x the baseline in Python, {total / sum(commands):.0f}x as a whole command."
+            f"{total / sum(calls):.0f}x the baseline in Python, "
+            f"{total / sum(commands):.0f}x as a whole command."
         )
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
+from wopt.base import registry
 from wopt.base.errors import WoptError
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
 from wopt.cli.training import config_from, train_and_show
 from wopt.experiments.config import Config
-from wopt.experiments.methods import NilcMethod
+from wopt.experiments.methods import Family, NilcMethod
 
 _COUNT = click.IntRange(1)
 
@@ -36,12 +37,16 @@ def _lambdas(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option("--max-age", type=_COUNT, metavar="N", help="Stop after so many without gain. [default: 10]")
 @click.option("--precomputed", is_flag=True, default=None, help="Train all candidates first.")
 @click.option("--probabilities", is_flag=True, default=None, help="Combine probabilities, not votes.")
+@click.option("--classifier", metavar="KIND", help="Of the candidates. [default: tree]")
+@click.option("--extractor", metavar="KIND", help="Of the candidates. [default: raw]")
 @click.option("--plot", type=options.FILE, metavar="FILE", help="Draw the progress, as PNG, SVG or PDF.")
 @options.training
 @options.terminal
 def command(
     level1: str,
     level2: str | None,
+    classifier: str | None,
+    extractor: str | None,
     plot: Path | None,
     output: Path,
     config: Path | None,
@@ -60,6 +65,9 @@ def command(
       wopt nilc training.set -o model.wopt --lambda 1,2,4
     """
     method = {name: rest.pop(name) for name in NilcMethod.__struct_fields__ if name in rest}
+    if classifier or extractor:
+        usual = registry.find("extractor", extractor or "raw").usual_classifier
+        method["candidates"] = (Family(classifier=classifier or usual, extractor=extractor or "raw"),)
     settings = config_from(config, level1, level2, test, rest)
     if not isinstance(settings.operator, NilcMethod) and settings.operator != Config().operator:
         raise WoptError(f"{config}: expected 'method: nilc', found another method. Use wopt train for it.")

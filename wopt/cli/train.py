@@ -6,6 +6,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from wopt.base import registry
 from wopt.base.errors import WoptError
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
@@ -47,7 +48,8 @@ def command(
     """Learn an operator from an Imageset.
 
     With no options, wopt looks at the data and makes a plan, which it saves beside the model.
-    --window, --classifier and --extractor train just that operator; the defaults are 9x7, tree and raw.
+    --window, --classifier and --extractor train just that operator: by default, a tree on the raw
+    pixels of a 9x7 window.
 
     \b
     Examples:
@@ -61,6 +63,8 @@ def command(
         if preset or group or method.has_levels:
             others = f"the two levels of {config}" if method.has_levels else "--preset or --group"
             raise WoptError(f"--window, --classifier and --extractor do not go with {others}. Leave one out.")
+        if extractor and not classifier and isinstance(method, AutoMethod):
+            classifier = registry.find("extractor", extractor).usual_classifier
         kind = BoostedMethod if isinstance(method, BoostedMethod) else WindowMethod
         settings = settings.with_method(kind, window=window, classifier=classifier, extractor=extractor)
     elif isinstance(method, BoostedMethod) and not preset:

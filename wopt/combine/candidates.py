@@ -31,7 +31,8 @@ class RandomOperators:
         self, points: int = 40, *families: Parts, include_center: bool = False, seed: int = 0
     ) -> None:
         self.points, self.seed = whole_number("points", points), whole_number("seed", seed, 0, 2**32 - 1)
-        self.families, self.include_center = families or ((Tree(seed=seed), RAWFeatureExtractor),), include_center
+        self.families = families or ((Tree(seed=seed), RAWFeatureExtractor),)
+        self.include_center = include_center
 
     def __call__(
         self, imageset: SetLike, domain: WindowLike, most: int | None = None

@@ -1,19 +1,18 @@
 """Context levels: features from earlier operators' probabilities around the pixel."""
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from wopt.base.errors import WoptError, whole_number
+from wopt.combine.members import OverOperators
 from wopt.combine.outputs import outputs_of, scored_classes
-from wopt.combine.pattern import CombinationPattern
 from wopt.data.bitmap import Bitmap
-from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.values import value_name
-from wopt.data.windows import WindowLike, as_window
+from wopt.data.windows import WindowLike
 from wopt.features.bit_planes import MAX_UNIT
-from wopt.features.raw import Patterns
 from wopt.features.tables import Lookup, Table, Values
 from wopt.operators.base import Operator
 from wopt.operators.tiling import in_batches
@@ -28,37 +27,24 @@ class _Maps(NamedTuple):
     sums: list[list[np.ndarray]]  # by radius: of the mask, then of each plane
 
 
-class ContextFeatures(CombinationPattern):
+class ContextFeatures(OverOperators):
     """Each operator's probabilities at the window's points, and their means within 1, 2, 4 and 8 units."""
 
     def __init__(self, *operators: Operator, window: WindowLike | None = None, unit: int = 1) -> None:
-        super().__init__(*operators, probabilities=True)
-        self.window = None if window is None else as_window(window)
+        super().__init__(operators, window)
         self.unit = whole_number("unit", unit, 1, MAX_UNIT)
         if not self.task.target.values:
             raise WoptError("A context level needs operators that give classes, not shades of grey.")
 
-    def settings(self) -> dict[str, Any]:
-        return {"operators": self.operators, "window": self.window, "unit": self.unit}
-
-    @classmethod
-    def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:
-        return cls(*settings["operators"], window=settings["window"], unit=settings["unit"])
-
-    @property
-    def width(self) -> int:
-        return super().width * (len(self.offsets) + len(_RADII))
+    def __len__(self) -> int:
+        planes = len(self.operators) * len(scored_classes(self.task.target.outputs))
+        return planes * (len(self.offsets) + len(_RADII))
 
     @property
     def reach(self) -> int:
-        return self._own_reach + self._members_reach
+        return self._own_reach + self.members_reach
 
-    @property
-    def raw_window(self) -> None:
-        return None
-
-    def extract(self, tile: Tile | Patterns) -> Table:
-        assert isinstance(tile, Tile)
+    def extract(self, tile: Tile) -> Table:
         maps, inner = tile.shared(self, lambda: self._maps(tile))
         rows, columns = tile.coordinates()
         positions = (rows - inner.origin[0]) * inner.shape[1] + columns - inner.origin[1]
@@ -84,10 +70,6 @@ class ContextFeatures(CombinationPattern):
     def _own_reach(self) -> int:
         return max(int(np.abs(self.offsets).max()), _RADII[-1] * self.unit)
 
-    @property
-    def _members_reach(self) -> int:
-        return max(operator.reach for operator in self.operators)
-
     def _maps(self, tile: Tile) -> tuple[_Maps, Tile]:
         """The maps cover the second tile: the same box, with just the margin that this level needs."""
         import cv2
@@ -96,15 +78,9 @@ class ContextFeatures(CombinationPattern):
         inner = Tile(page, tile.box, self._own_reach, page.inside)
         inside = inner.cut(page.inside)
         assert isinstance(inside, Bitmap)
-        wider = Tile(page, tile.box.grown(inner.margin, page.shape), self._members_reach, page.inside)
-        outputs = np.concatenate(
-            [
-                in_batches(
-                    lambda batch, operator=operator: outputs_of(operator, batch, self.task, True), wider
-                )  # type: ignore[misc]
-                for operator in self.operators
-            ]
-        )
+        wider = Tile(page, tile.box.grown(inner.margin, page.shape), self.members_reach, page.inside)
+        scorers = (partial(outputs_of, each, task=self.task, probabilities=True) for each in self.operators)
+        outputs = np.concatenate([in_batches(scorer, wider) for scorer in scorers])
         planes, positions = np.zeros((len(outputs), *inner.shape), np.uint8), inside.positions()
         for plane, values in zip(planes, outputs, strict=True):
             plane.ravel()[positions] = np.maximum(values, 1)
@@ -114,6 +90,3 @@ class ContextFeatures(CombinationPattern):
             for side in sides
         ]
         return _Maps(planes, sums), inner
-
-    def _own_values(self, table: Table, task: Task) -> np.ndarray:
-        return table.matrix()

@@ -1,80 +1,46 @@
 """The features of a two-level operator: the outputs of the first level."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from wopt.base.component import require
-from wopt.base.errors import WoptError
+from wopt.combine.members import OverOperators
 from wopt.combine.outputs import outputs_of, scored_classes, support
 from wopt.data import windows
-from wopt.data.dataset import Dataset
-from wopt.data.task import Task, common_task
+from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.values import value_name
 from wopt.data.windows import Window
-from wopt.features.base import Extractor
 from wopt.features.raw import Domain, Patterns
 from wopt.features.tables import Table, Values
 from wopt.operators.base import Operator
 
 
-class CombinationPattern(Extractor):
+class CombinationPattern(OverOperators):
     """The votes or, with `probabilities`, the probabilities of trained operators.
 
     Of more than two classes, a classifier sees each member's support for each class.
     """
 
-    task: Task
-
     def __init__(self, *operators: Operator, probabilities: bool = False) -> None:
-        super().__init__()
-        if not operators or not all(isinstance(operator, Operator) for operator in operators):
-            raise WoptError(
-                "Expected trained operators, each as an argument: CombinationPattern(*operators)."
-            )
-        self.operators, self.probabilities = list(operators), bool(probabilities)
-        self.task = self._members_task = common_task([operator.task for operator in operators])
-
-    def settings(self) -> dict[str, Any]:
-        return {"operators": self.operators, "probabilities": self.probabilities}
-
-    @classmethod
-    def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:
-        return cls(*settings["operators"], probabilities=settings["probabilities"])
+        super().__init__(operators)
+        self.probabilities = bool(probabilities)
 
     def __len__(self) -> int:
         return self.width if self.probabilities else len(self.operators)
-
-    @property
-    def members(self) -> Sequence[Operator]:
-        return self.operators
 
     @property
     def width(self) -> int:
         return len(self.operators) * len(scored_classes(self.task.target.outputs))
 
     @property
-    def row_bytes(self) -> float:
-        return self.width if self.task.target.values else 4 * self.width
-
-    @cached_property
     def reach(self) -> int:
-        return max(operator.reach for operator in self.operators)
+        return self.members_reach
 
     @property
     def raw_window(self) -> Window | None:
         is_all_raw = all(operator.raw_window is not None for operator in self.operators)
         return self._domain.window if is_all_raw and self._domain else None
-
-    def task_for(self, dataset: Dataset) -> Task:
-        return dataset.task_after(self._members_task)
-
-    def bind(self, task: Task) -> None:
-        require(common_task([task, self._members_task]).target == task.target, "combination of operators")
-        super().bind(task)
 
     def extract(self, tile: Tile | Patterns) -> Table:
         patterns = self._domain.read(tile) if self._domain and isinstance(tile, Tile) else tile

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Extractor(Component):
     """
 
     role = "extractor"
+    usual_classifier: ClassVar[str | dict[str, Any]] = "tree"  # as a config spells it, for `--extractor`
 
     def __init__(self, window: WindowLike | None = None) -> None:
         self.window: Window | None = None if window is None else windows.as_window(window)

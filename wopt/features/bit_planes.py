@@ -22,6 +22,8 @@ class BitPlanes(Extractor):
     `unit` is about the width of a stroke, in pixels. The window reaches 4 units or, if `wide`, 8.
     """
 
+    usual_classifier = "boost"
+
     def __init__(self, unit: int = 1, wide: bool = False) -> None:
         self.unit, self.wide = whole_number("unit", unit, 1, MAX_UNIT), bool(wide)
         self._points = _points_by_box(self.unit, self.wide)

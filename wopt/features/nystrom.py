@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import Lock
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class NystromFeatures(Composite):
     Landmarks come from `imageset`, or else from the training set. `batch_size` caps the training rows.
     """
 
+    usual_classifier: ClassVar = {"kind": "sklearn", "estimator": "LinearSVC", "most_rows": 20_000}
     learned = ("mean", "scale", "landmarks", "mixing")
     mean: np.ndarray
     scale: np.ndarray

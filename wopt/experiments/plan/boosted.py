@@ -57,6 +57,9 @@ class BoostedMethod(Method, frozen=True, kw_only=True, tag="boosted"):
     def member(self) -> Member:
         return Member(window=self.window, classifier=self.classifier, extractor=self.extractor)
 
+    def boost(self, seed: int) -> Boost:
+        return build("classifier", self.classifier, seed)
+
     def resolved(self, folder: Path) -> Self:
         member = self.member.resolved(folder)
         classifier, extractor = member.parts(0)
@@ -93,7 +96,7 @@ class Boosting:
         started = time.monotonic()
         share = 0.55 if self.method.folds else 1  # of the time left
         whole = self.fit(self.batches, deadline=started + share * (self.deadline - started))
-        if len(whole.ensemble) < self._classifier().stages and self.deadline < math.inf:
+        if len(whole.ensemble) < self.method.boost(self.seed).stages and self.deadline < math.inf:
             spec = self.method.classifier
             settings = {"kind": spec} if isinstance(spec, str) else spec
             self.method = replace(self.method, classifier=settings | {"stages": len(whole.ensemble)})
@@ -115,7 +118,7 @@ class Boosting:
         return operator
 
     def fit(self, batches: Sequence[Batch], stages: int | None = None, **options: Any) -> Boost:
-        classifier = self._classifier()
+        classifier = self.method.boost(self.seed)
         classifier.stages = stages or classifier.stages
         examples = [each for batch in batches for each in (batch.examples, *batch.copies)]
         classifier.fit_examples(examples, self.classes, **options)
@@ -125,9 +128,6 @@ class Boosting:
         group, count = self.method.group, len(self.dataset)
         groups = range(count) if group is None else group_numbers(self.dataset, group)
         return halve(self.batches, self.classes, groups, 2 if group else self.method.least_groups, self.seed)
-
-    def _classifier(self) -> Boost:
-        return build("classifier", self.method.classifier, self.seed)
 
     def _operator(self, classifier: Boost) -> WOperator:
         return WOperator.over(self.window, classifier, self.extractor, self.task)

@@ -81,7 +81,7 @@ class Draw:
         self.dataset, self.task, patches = dataset, task, labelled_patches(dataset, task)
         before = np.cumsum([0, *(patch.box.height * patch.box.width for patch in patches[:-1])])
         for_every_class = int(np.argmax([patch.counts > 0 for patch in patches], axis=0).max())
-        self.patches = patches[: max(np.count_nonzero(before < area), for_every_class + 1)]
+        self.patches = patches[: max(int(np.count_nonzero(before < area)), for_every_class + 1)]
         self.counts = np.sum([patch.counts for patch in self.patches], axis=0)
         self._share = rows / self.counts.sum()
         self._boxes: dict[tuple[int, int], list[Box]] = {}

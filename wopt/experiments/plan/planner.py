@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 from msgspec.structs import replace
 
 from wopt.base.threads import job_count
@@ -55,15 +56,14 @@ class _Planner:
         self.auto, self.data = auto, data
         self.dataset: Dataset = data.first
         self.task: Task = task_on_ink(self.dataset) or self.dataset.task
-        self.counts = sum(patch.counts for patch in labelled_patches(self.dataset, self.task))
-        self.pixels, self.classes = int(self.counts.sum()), len(self.task.target.values)  # type: ignore[union-attr]
+        self.counts = np.sum([patch.counts for patch in labelled_patches(self.dataset, self.task)], axis=0)
+        self.pixels, self.classes = int(self.counts.sum()), len(self.task.target.values)
         self.is_fast = auto.preset == "fast"
         self.is_hurried = self.is_fast or self._seconds_left() < _HURRIED_SECONDS
 
     def plan(self) -> tuple[BoostedMethod, list[str]]:
         method, features = self._binary() if self.task.input.kind == "binary" else self._shaded()
-        stages = method.classifier["stages"]  # type: ignore[index]
-        folds = (max(1, stages // 2),) * (1 if self.is_hurried else 2)
+        folds = (max(1, method.boost(0).stages // 2),) * (1 if self.is_hurried else 2)
         has_context = not self.is_hurried and 2 <= self.classes <= MOST_CLASSES
         method = replace(method, folds=folds, context=method.context * has_context, group=self.auto.group)
         method = self._within_time(self._within_memory(method))
@@ -163,13 +163,13 @@ class _Planner:
 
     def _data_line(self) -> str:
         pages, where = len(self.dataset.facts), " of ink" if self.task.ink_only else ""
-        rarest = (
-            f", the rarest class {min(n for n in self.counts if n) / self.pixels:.1%}" if self.classes else ""
-        )  # type: ignore[union-attr]
-        return f"Data: {pages} page{'s' * (pages > 1)} ({self.task.input}), {self.pixels:,} labelled pixels{where}{rarest}."
+        rarest = f", the rarest class {self.counts[self.counts > 0].min() / self.pixels:.1%}" * bool(
+            self.classes
+        )
+        return f"Data: {pages} page{'s' * (pages > 1)}, {self.pixels:,} labelled pixels{where}{rarest}."
 
     def _learner_line(self, method: BoostedMethod) -> str:
-        stages = method.classifier["stages"]  # type: ignore[index]
+        stages = method.boost(0).stages
         rows = "all the pixels" if method.rows >= self.pixels else f"up to {method.rows:,} pixels"
         warps = f" and {method.warps} warped copies" if method.warps else ""
         context = "; a context level if it helps on held-out pixels" if method.context else ""
