@@ -13,7 +13,7 @@ def test_the_map_is_ordered_and_lazy(jobs):
         squares = thread_map(lambda number: number**2, numbers)
         assert [next(squares) for _ in range(5)] == [0, 1, 4, 9, 16]
         squares.close()
-    assert next(numbers) <= 5 + jobs + 1
+    assert next(numbers) <= 5 + 3 * jobs
 
 
 def test_nested_maps_share_the_jobs():

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, S
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import partial
 from threading import Event, Lock
 from typing import Any, TypeVar
 
@@ -17,6 +18,8 @@ Result = TypeVar("Result")
 # glibc hands freed memory straight back to the system, to be faulted in again by the next tile or
 # tree, until it has seen one large block freed. This block is never touched, so it costs nothing.
 bytes(30 * 2**20)
+
+_AHEAD = 3  # items for each worker
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
 _stop_signals: ContextVar[tuple[Event, ...]] = ContextVar("stop_signals", default=())
@@ -72,18 +75,43 @@ def thread_map(
         checkpoint()
         return function(item)
 
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Result]] = deque()
+    def stop_if_failed(future: Future[Result]) -> None:
+        if not future.cancelled() and future.exception():
+            stop.set()
+
+    def next_result() -> Result:
+        # The reader works instead of waiting. One thread more than there are cores would often be
+        # left holding the GIL without a core.
+        pending[0][0].add_done_callback(stop_if_failed)
+        while not pending[0][0].done():
+            spare = next((place for place, (future, _) in enumerate(pending) if future.cancel()), None)
+            if spare is None:
+                break
+            pending[spare] = _done_here(pending[spare][1]), pending[spare][1]
+        return pending.popleft()[0].result()
+
+    pool = ThreadPoolExecutor(workers - 1)
+    pending: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > workers + 1:
-                yield pending.popleft().result()
+            call = partial(copy_context().run, work, item)
+            pending.append((pool.submit(call), call))
+            if len(pending) > _AHEAD * workers:
+                yield next_result()
         while pending:
-            yield pending.popleft().result()
+            yield next_result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _done_here(call: Callable[[], Result]) -> Future[Result]:
+    future = Future[Result]()
+    try:
+        future.set_result(call())
+    except Exception as error:  # raised in its turn, so that the first failure is always the same one
+        future.set_exception(error)
+    return future
 
 
 class Memo:
