@@ -1,5 +1,6 @@
 """The `wopt` command. Each subcommand's module is imported only when it runs."""
 
+import gc
 import os
 import signal
 import threading
@@ -77,7 +78,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     if os.name == "posix":
         _leave_soon_after_a_signal()
-    wopt(prog_name="wopt")
+    # Imports make many objects and no garbage. Searching them, now and at exit, costs a tenth of a short run.
+    gc.set_threshold(50_000)
+    try:
+        wopt(prog_name="wopt")
+    finally:
+        gc.freeze()
 
 
 def _leave_soon_after_a_signal() -> None:

@@ -20,13 +20,12 @@ def outputs_of(operator: Operator, pixels: Tile | Patterns, task: Task, probabil
     target, own = task.target, operator.task.target.values
     if not isinstance(target, Classes):
         return operator.predict(tile)[None]
-    index_of_own = target.indices_of(own)
     if not probabilities:
         votes = operator.predict(tile)
         if own != target.values:
-            votes = index_of_own.astype(np.uint8).take(votes)
+            votes = target.indices_of(own).astype(np.uint8).take(votes)
         return (np.negative(votes) if target.outputs == 2 else votes)[None]
-    scores = operator.scores(tile)
+    scores, index_of_own = operator.scores(tile), target.indices_of(own)
     if target.outputs == 2:
         return to_bytes(scores[index_of_own == 1])
     planes = np.zeros((target.outputs, len(pixels)), np.uint8)

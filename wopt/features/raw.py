@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wopt.base.threads import Memo
 from wopt.data import windows
 from wopt.data.bitmap import Bitmap
 from wopt.data.task import Task
@@ -20,10 +21,13 @@ class Domain:
 
     def __init__(self, window: Window) -> None:
         self.window, self.offsets = window, windows.offsets(window)
-        self._keys = _keys(self.offsets)
+        self._keys, self._found = _keys(self.offsets), Memo()
 
     def features_of(self, offsets: np.ndarray, channels: int) -> np.ndarray | None:
         """Which of the domain's features these points are; None if any lies outside it."""
+        return self._found.get((offsets.tobytes(), channels), lambda: self._find(offsets, channels))
+
+    def _find(self, offsets: np.ndarray, channels: int) -> np.ndarray | None:
         keys = _keys(offsets)
         points = self._keys.searchsorted(keys)
         if points[-1] == len(self._keys) or (self._keys[points] != keys).any():
