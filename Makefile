@@ -8,10 +8,10 @@ BUILD_INPUTS := pyproject.toml setup.py $(wildcard wopt_ext/*.pyx wopt_ext/kerne
 demo: $(VENV)/installed
 	$(BIN)/wopt run configs/nilc.yaml
 
-test: $(VENV)/installed
+test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest
 
-lint: $(VENV)/installed
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -24,11 +24,12 @@ bench: $(VENV)/installed
 	$(BIN)/python benchmarks/learners.py $(DATA)
 	$(BIN)/python benchmarks/train.py $(DATA)
 
-$(VENV)/installed: $(BUILD_INPUTS)
+$(VENV)/installed-dev: EXTRAS := [dev,nets]
+$(VENV)/installed $(VENV)/installed-dev: $(BUILD_INPUTS)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS)"
 	$(BIN)/python -m compileall -q wopt
-	touch $@
+	touch $(VENV)/installed $@
 
 clean:
 	rm -rf $(VENV) build wopt.egg-info wopt_ext/*.c wopt_ext/*.so

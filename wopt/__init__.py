@@ -37,6 +37,7 @@ _MODULES = {
     "operators.base": ["Operator"],
     "operators.model_file": ["load"],
     "operators.woperator": ["WOperator"],
+    "nets.network": ["Network"],
     "combine.candidates": ["RandomOperators"],
     "combine.nilc": ["nilc"],
     "combine.pattern": ["CombinationPattern"],

@@ -92,6 +92,13 @@ REFERENCES = {
   pages = {1189--1232},
   year = {2001}
 }""",
+    "network": r"""@inproceedings{paszke2019pytorch,
+  author = {Paszke, Adam and others},
+  title = {{PyTorch}: An Imperative Style, High-Performance Deep Learning Library},
+  booktitle = {Advances in Neural Information Processing Systems 32},
+  pages = {8024--8035},
+  year = {2019}
+}""",
     "sklearn": r"""@article{pedregosa2011scikit,
   author = {Pedregosa, F. and Varoquaux, G. and Gramfort, A. and Michel, V. and Thirion, B. and Grisel, O.
     and Blondel, M. and Prettenhofer, P. and Weiss, R. and Dubourg, V. and Vanderplas, J. and Passos, A.

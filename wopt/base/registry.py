@@ -9,6 +9,7 @@ from wopt.base.errors import WoptError, unknown
 _KINDS: dict[str, dict[str, str | type]] = {
     "operator": {
         "window": "wopt.operators.woperator:WOperator",
+        "network": "wopt.nets.network:Network",
     },
     "extractor": {
         "raw": "wopt.features.raw:RAWFeatureExtractor",

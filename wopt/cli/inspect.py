@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from wopt.base.errors import WoptError
 from wopt.base.files import check_output
 from wopt.cli import options
 from wopt.cli.summaries import number
@@ -23,10 +24,13 @@ _SINGULAR = {"leaves": "leaf"}
 @click.command("inspect")
 @click.argument("model", type=options.FILE)
 @click.option("--plot", type=options.FILE, metavar="FILE", help="Draw what it learned: .png, .svg or .pdf.")
+@click.option("--image", type=options.FILE, metavar="FILE", help="Also plot a network's feature maps of it.")
 @click.option("--cite", is_flag=True, help="Print BibTeX for the methods it uses, and nothing else.")
 @options.overwrite
 @options.terminal
-def command(model: Path, plot: Path | None, cite: bool, overwrite: bool, terminal: Terminal) -> None:
+def command(
+    model: Path, plot: Path | None, image: Path | None, cite: bool, overwrite: bool, terminal: Terminal
+) -> None:
     """Show a model's structure, size, reach and training record.
 
     \b
@@ -34,6 +38,8 @@ def command(model: Path, plot: Path | None, cite: bool, overwrite: bool, termina
       wopt inspect model.wopt --plot model.png
       wopt inspect model.wopt --cite > methods.bib
     """
+    if image and not plot:
+        raise WoptError("--image adds feature maps to a plot. Give --plot FILE too.")
     if plot:
         plot_format(plot)
         check_output(plot, overwrite)
@@ -42,7 +48,7 @@ def command(model: Path, plot: Path | None, cite: bool, overwrite: bool, termina
     if plot:
         from wopt.report.model_plot import plot_model
 
-        plot_model(operator, plot)
+        plot_model(operator, plot, image)
         result["plot"] = plot
     if cite:
         result["bibtex"] = operator.cite_me()

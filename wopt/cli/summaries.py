@@ -20,6 +20,11 @@ def training_lines(result: dict[str, Any]) -> Iterator[str]:
         yield "NILC chose {operators} of {iterations} operators, with lambda {lambda:g}.".format(**result)
     if "stages" in result:
         yield from _boosting_lines(result)
+    if "network" in result:
+        yield _network_line(result["network"])
+    if "contest" in result:
+        rows = [[entry["name"], entry["error"], "kept" * entry["won"]] for entry in result["contest"]]
+        yield from table(["contestant", "held-out error", ""], rows)
     yield f"Trained in {result['training_seconds']:.2f} s."
     if "error" in result:
         yield ""
@@ -31,6 +36,13 @@ def file_lines(files: dict[str, Any]) -> Iterator[str]:
     yield ""
     for role, path in files.items():
         yield f"{('CSV' if role == 'csv' else role.capitalize()) + ':':<10}{path}"
+
+
+def _network_line(network: dict[str, Any]) -> str:
+    augmented = f", augmented by {', '.join(network['augment'])}" if network["augment"] else ""
+    error = network["validation_error"]
+    validated = "" if error is None else f"; error on held-out crops {number(error)}"
+    return f"The network took {network['steps']:,} steps{augmented}{validated}."
 
 
 def _boosting_lines(result: dict[str, Any]) -> Iterator[str]:

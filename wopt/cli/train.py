@@ -19,10 +19,11 @@ from wopt.experiments.plan.planner import AutoMethod
 @click.command("train")
 @click.argument("training", metavar="TRAINING.set")
 @click.argument("level2", metavar="[LEVEL2.set]", required=False)
-@click.option("--preset", type=click.Choice(["fast", "default"]), help="Of the automatic plan.")
+@click.option("--preset", type=click.Choice(["fast", "default", "best"]), help="Of the automatic plan.")
 @click.option(
     "--time-limit", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="For training."
 )
+@click.option("--resume", is_flag=True, help="Go on from a network's last snapshot.")
 @click.option("--group", metavar="REGEX", help="Hold out together the inputs whose names share this text.")
 @click.option("--window", metavar="9x7|FILE", help="Rows by columns, or a window file.")
 @click.option("--classifier", metavar="KIND", help="Such as tree, forest or boost.")
@@ -34,6 +35,7 @@ def command(
     level2: str | None,
     preset: str | None,
     time_limit: float | None,
+    resume: bool,
     group: str | None,
     window: str | None,
     classifier: str | None,
@@ -74,4 +76,4 @@ def command(
             raise WoptError(f"--preset and --group are for the automatic plan, but {config} names a method.")
         settings = settings.with_method(AutoMethod, preset=preset, group=group)
     settings = replace(settings, time_limit=time_limit or settings.time_limit)
-    train_and_show(settings, output, None, overwrite, terminal)
+    train_and_show(settings, output, None, overwrite, terminal, resume)

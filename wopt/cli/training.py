@@ -22,7 +22,7 @@ def config_from(
 
 
 def train_and_show(
-    config: Config, model: Path, plot: Path | None, overwrite: bool, terminal: Terminal
+    config: Config, model: Path, plot: Path | None, overwrite: bool, terminal: Terminal, resume: bool = False
 ) -> None:
     files = {"model": model}
     if plot is not None:
@@ -34,7 +34,9 @@ def train_and_show(
         files["plan"] = model.with_name(f"{model.stem}.plan.yaml")
     for path in files.values():
         check_output(path, overwrite)
-    trained = train_config(config, model, started=terminal.started)
+    if config.operator.has_network:
+        files["logs"] = model.with_name(f"{model.stem}.logs")
+    trained = train_config(config, model, started=terminal.started, folder=files.get("logs"), resume=resume)
     if "plan" in files:
         trained.config.write(files["plan"])
     if plot is not None:

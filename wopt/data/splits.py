@@ -1,6 +1,7 @@
 """Dividing a dataset into parts: by whole examples where they are enough, else by regions of each page."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,6 +50,24 @@ class Part(Dataset):
         if self._region is None:
             return outer
         return self._region(page) if outer is None else self._region(page) & outer
+
+
+class Renumbered(Part):
+    """A part whose examples are numbered from 0, for code that takes it for a whole set."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__(part, range(len(part)))
+
+    @property
+    def facts(self) -> list[PageFacts]:
+        own = {self._whole.original_number(number): number for number in range(len(self))}
+        return [replace(facts, example=own[facts.example]) for facts in self._whole.facts]
+
+    def original_number(self, number: int) -> int:
+        return number
+
+    def pages_of(self, number: int) -> Iterator[ExamplePage]:
+        return (replace(page, number=(number, page.number[1])) for page in super().pages_of(number))
 
 
 def split(dataset: Dataset, share: float) -> tuple[Part, Part]:

@@ -13,11 +13,15 @@ from wopt.base.files import PathLike
 from wopt.data.reading import Reading
 from wopt.experiments import schema
 from wopt.experiments.components import resolved_path
+from wopt.experiments.contest import ContestMethod
 from wopt.experiments.methods import NilcMethod, Section, TwoLevelMethod, WindowMethod
+from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.boosted import BoostedMethod
 from wopt.experiments.plan.planner import AutoMethod
 
-AnyMethod = AutoMethod | BoostedMethod | WindowMethod | TwoLevelMethod | NilcMethod
+AnyMethod = (
+    AutoMethod | BoostedMethod | WindowMethod | TwoLevelMethod | NilcMethod | NetworkMethod | ContestMethod
+)
 
 
 class Data(Section, frozen=True, kw_only=True):

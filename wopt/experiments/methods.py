@@ -28,6 +28,8 @@ class Training(NamedTuple):
     first: Dataset
     second: Dataset | None  # for a second level, if the user has set one apart
     deadline: float = math.inf  # on the clock of `time.monotonic`
+    folder: Path | None = None  # for a network's snapshot and logs
+    resume: bool = False
 
     @property
     def whole(self) -> Dataset:
@@ -54,6 +56,10 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 class Method(Section, frozen=True, kw_only=True, tag_field="method"):
     has_levels: ClassVar[bool] = False
     keeps_time: ClassVar[bool] = False
+
+    @property
+    def has_network(self) -> bool:
+        return False
 
     def resolved(self, folder: Path) -> Self:
         """Checked as far as can be without data, and with the files that it names read from `folder`."""

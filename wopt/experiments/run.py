@@ -46,7 +46,11 @@ def run_config(config: Config, folder: Path, overwrite: bool = False) -> tuple[T
         findings = Findings(operator, test, skip_border)
         return findings.evaluation
 
-    trained = train_config(config, paths["model"], check=plan_results, evaluate=evaluate)
+    logs = {"logs": folder / "logs"} if config.operator.has_network else {}
+    trained = train_config(
+        config, paths["model"], check=plan_results, evaluate=evaluate, folder=logs.get("logs")
+    )
+    paths |= logs
     trained.config.write(paths["config"])
     _write_measures(trained, paths["measures"])
     if progress := trained.operator.record.get("nilc"):

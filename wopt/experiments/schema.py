@@ -28,8 +28,8 @@ def _explained(problem: str, steps: list[str], content: Any, kind: Any) -> str:
     if "missing required field `method`" in problem:
         methods = ", ".join(_names(_type_at(steps, content, kind)))
         return f"Expected the key 'method', with one of: {methods}."
-    if problem.startswith("Invalid value") and steps[-1] == "method":
-        return unknown("method", _value_at(steps, content), _names(_type_at(steps[:-1], content, kind)))
+    if problem.startswith("Invalid value") and steps[-1] in ("method", "kind"):
+        return unknown(steps[-1], _value_at(steps, content), _names(_type_at(steps[:-1], content, kind)))
     if problem.startswith("Invalid enum value"):
         return unknown("value", _value_at(steps, content), _names(_type_at(steps, content, kind)))
     if stray := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
@@ -56,7 +56,7 @@ def _type_at(steps: list[str], content: Any, kind: Any) -> Any:
         value = _value_at(steps[:depth], content)
         if isinstance(kind, inspect.UnionType) and isinstance(value, dict):
             structs = [each for each in kind.types if isinstance(each, inspect.StructType)]
-            kind = next((each for each in structs if each.tag == value.get("method")), kind)
+            kind = next((each for each in structs if each.tag == value.get(each.tag_field)), kind)
     return kind
 
 

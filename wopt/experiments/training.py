@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from wopt.data.dataset import Dataset
 from wopt.data.task import Task
 from wopt.experiments.config import AnyMethod, Config
 from wopt.experiments.methods import Training, deadline_for
+from wopt.nets.extra import require_package
 from wopt.operators.base import Operator
 from wopt.operators.evaluation import evaluate
 from wopt.operators.measures import Evaluation
@@ -21,7 +23,7 @@ from wopt.operators.model_file import save
 
 log = logging.getLogger(__name__)
 
-_SHOWN = ("plan", "stages", "context", "threshold", "held_out", "held_out_by")
+_SHOWN = ("plan", "stages", "context", "threshold", "held_out", "held_out_by", "network", "contest")
 
 
 @dataclass
@@ -52,14 +54,20 @@ def train_config(
     *,
     check: Callable[[Task], None] = lambda task: None,
     started: float | None = None,
+    folder: Path | None = None,
+    resume: bool = False,
     evaluate: Callable[[Operator, Dataset, bool], Evaluation] = evaluate,
 ) -> Trained:
     """Every set is checked before training starts. With a test set, so is whatever `check` looks at."""
     started, data, reading = started or time.monotonic(), config.data, config.seeded_reading
     if config.time_limit and not config.operator.keeps_time:
         raise WoptError(
-            "Only the automatic plan and the method 'boosted' can keep a time limit. Leave it out."
+            "Only the automatic plan, networks and the method 'boosted' can keep a time limit. Leave it out."
         )
+    if config.operator.has_network:
+        require_package()
+    elif resume:
+        raise WoptError("Only a network's training can be resumed. Leave out --resume.")
     if data.training is None:
         raise WoptError(
             "No training set is named. Give one on the command line, or as data.training in the config."
@@ -74,7 +82,8 @@ def train_config(
         test.check(training.first.task)
         check(training.first.task)
 
-    operator = config.operator.train(training._replace(deadline=deadline_for(config.time_limit, started)))
+    deadline = deadline_for(config.time_limit, started)
+    operator = config.operator.train(training._replace(deadline=deadline, folder=folder, resume=resume))
     config.operator.note_in(operator)
     seconds, exact = time.monotonic() - started, msgspec.convert(operator.record["settings"], AnyMethod)
     if seconds > 1.1 * (config.time_limit or seconds):

@@ -18,6 +18,7 @@ from wopt.classifiers.scikit import SKClassifier
 from wopt.classifiers.tree import Tree
 from wopt.combine.pattern import CombinationPattern
 from wopt.features.base import Extractor
+from wopt.nets.network import Network
 from wopt.operators.base import Operator
 from wopt.operators.woperator import WOperator
 from wopt.report.importance import by_plane, by_point, member_shares, member_weights, shares_of, stages
@@ -63,6 +64,8 @@ def _size(component: Component) -> dict[str, Any]:
     match working_part(component) if isinstance(component, Classifier) else component:
         case WOperator(window=window):
             return {"rows": window.shape[0], "columns": window.shape[1], "points": int(window.sum())}
+        case Network(design=design, weights=weights):
+            return {"design": design.kind, "weights": sum(each.size for each in weights.values())}
         case Extractor(width=width):
             return {"features": width}
         case Tree() as tree:

@@ -1,7 +1,8 @@
 """What every plot shares: colours that colour-blind readers can tell apart, and safe saving."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wopt.base.errors import WoptError
 from wopt.base.files import MARK, PathLike, atomic_write
@@ -9,6 +10,12 @@ from wopt.base.files import MARK, PathLike, atomic_write
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"  # Okabe and Ito's
 
 _MARK_KEYS = {"png": "Software", "svg": "Creator", "pdf": "Creator"}
+
+
+class Panel(NamedTuple):
+    title: str
+    height: float  # inches
+    draw: Callable[[Any], None]
 
 
 def plot_format(path: PathLike) -> str:

@@ -1,8 +1,8 @@
 """The picture of what a model learned: a stack of panels, each shown only where it applies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import PowerNorm
@@ -16,9 +16,9 @@ from wopt.combine.pattern import CombinationPattern
 from wopt.data import windows
 from wopt.data.values import value_name
 from wopt.features.places import pixel_offsets
-from wopt.operators.base import Operator
+from wopt.operators.base import Image, Operator
 from wopt.operators.woperator import WOperator
-from wopt.report.figures import BLUE, new_figure, save_figure
+from wopt.report.figures import BLUE, Panel, new_figure, save_figure
 from wopt.report.importance import (
     Shares,
     by_plane,
@@ -28,28 +28,26 @@ from wopt.report.importance import (
     shares_of,
     stages,
 )
+from wopt.report.network_plot import network_panels
 from wopt.report.window_pictures import draw_heat, draw_template, draw_window, half_sides, template_legend
 
 _WIDTH, _COLUMNS = 10.0, 8
 _MOST_MEMBERS, _MOST_INTERVALS, _MOST_BARS, _MOST_PLANES = 24, 16, 14, 5
 
 
-class Panel(NamedTuple):
-    title: str
-    height: float  # inches
-    draw: Callable[[Any], None]
-
-
-def plot_model(operator: Operator, path: PathLike) -> Any:
-    """Gives the figure."""
+def plot_model(operator: Operator, path: PathLike, image: Image | None = None) -> Any:
+    """Gives the figure. With an image, it shows a network's feature maps too."""
     levels = list(stages(operator))
-    if not levels:
-        raise WoptError(f"{path}: the plot shows windows, and this {kind_name(operator)} operator has none.")
     panels = [
         panel._replace(title=f"Level {number}: {panel.title}") if len(levels) > 1 else panel
         for number, level in enumerate(levels, 1)
         for panel in _panels(level)
     ]
+    panels += network_panels(operator, image)
+    if not panels:
+        raise WoptError(
+            f"{path}: the plot shows windows and filters, and this {kind_name(operator)} operator has none."
+        )
     heights = [panel.height for panel in panels]
     figure = new_figure(_WIDTH, sum(heights))
     figure.get_layout_engine().set(w_pad=0.07, h_pad=0.07)

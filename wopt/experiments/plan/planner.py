@@ -24,7 +24,7 @@ from wopt.operators.woperator import WOperator
 
 log = logging.getLogger(__name__)
 
-Preset = Literal["fast", "default"]
+Preset = Literal["fast", "default", "best"]
 
 _MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
 _CLEAR_GAP, _THIN = 1.25, 12  # strokes this distinct and this thin need no trial of other planes
@@ -39,11 +39,19 @@ class AutoMethod(Method, frozen=True, kw_only=True, tag="auto"):
     preset: Preset = "default"
     group: str | None = None
 
+    @property
+    def has_network(self) -> bool:
+        return self.preset == "best"
+
     def resolved(self, folder: Path) -> Self:
         return self
 
     def train(self, data: Training) -> Operator:
         data = data._replace(first=data.whole, second=None)
+        if self.preset == "best":
+            from wopt.experiments.plan.best import train_best
+
+            return train_best(replace(self, preset="default"), data)
         method, lines = _Planner(self, data).plan()
         log.debug("\n".join(lines))
         operator = method.train(data)
