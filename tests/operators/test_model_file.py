@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import damage
@@ -15,7 +16,8 @@ from wopt.base import registry
 from wopt.operators import model_file
 
 TESTS = Path(__file__).parents[1]
-SAVED = sorted(TESTS.glob("saved_models/*.wopt"))
+EVERY = sorted(TESTS.glob("saved_models/*.wopt"))
+SAVED = [path for path in EVERY if "network" not in path.stem or find_spec("torch")]
 
 
 def manifest_of(path):
@@ -55,13 +57,14 @@ def test_a_saved_model_gives_what_it_gave(path, tmp_path):
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_no_kind_shows_tile_seams(path):
     operator, page = wopt.load(path), page_for(path)
-    assert (operator.apply(page, tile_size=16) == operator.apply(page)).all()
+    seams = np.count_nonzero(operator.apply(page, tile_size=16) != operator.apply(page))
+    assert seams <= (2 if "network" in path.stem else 0)  # PyTorch's sums depend on the shape
 
 
 def test_every_kind_has_a_saved_model():
     saved = {
         (node["role"], node["kind"])
-        for path in SAVED
+        for path in EVERY
         for node, key in damage.places(manifest_of(path))
         if key == "role"
     }

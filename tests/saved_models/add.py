@@ -48,6 +48,10 @@ def context(examples):
     return wopt.WOperator("3x3", wopt.Tree(5), features).train(examples[2:])
 
 
+def network(**design):
+    return lambda examples: wopt.Network(design, {"steps": 150, "epochs": 3, "crop": 16}).train(examples)
+
+
 RECIPES = {
     "binary-tree": window(),
     "shades-tree": window(),
@@ -71,6 +75,10 @@ RECIPES = {
     "colour-context": context,
     "binary-nilc": pages.nilc,
     "colour-nilc": pages.nilc,
+    "colour-unet-network": network(kind="unet", maps=[4, 4], stem=1),
+    "grey-encoder-decoder-network": network(kind="encoder-decoder", maps=[4]),
+    "grey-patch-network": network(kind="patch", sizes=[2], maps=4, hidden=8),
+    "grey-morph-network": network(kind="morph", layers=[{"kind": "opening", "size": 3}]),
 }
 
 if __name__ == "__main__":
