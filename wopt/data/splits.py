@@ -70,7 +70,7 @@ class Renumbered(Part):
         return (replace(page, number=(number, page.number[1])) for page in super().pages_of(number))
 
 
-def split(dataset: Dataset, share: float) -> tuple[Part, Part]:
+def split(dataset: Dataset, share: float, least_across: int = 0) -> tuple[Part, Part]:
     """The rest, and about this share of the labelled pixels. Each class is on both sides, if it can be."""
     random = np.random.default_rng(dataset.reading.seed)
     counts = _counts_by_example(dataset)
@@ -86,7 +86,7 @@ def split(dataset: Dataset, share: float) -> tuple[Part, Part]:
             return Part(dataset, rest), Part(dataset, held)
 
     fallback = None
-    for across in _BLOCKS_ACROSS:
+    for across in (across for across in _BLOCKS_ACROSS if across >= least_across):
         parts = _by_blocks(dataset, across, share)
         held_counts = _counts_by_example(parts[1]).sum(axis=0)
         if _is_fair(held_counts, counts, share, splittable):

@@ -26,6 +26,7 @@ from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.boosted import BoostedMethod
 from wopt.experiments.plan.planner import AutoMethod
 from wopt.features.sample import Sample
+from wopt.nets.recipe import BLOCKS_ACROSS
 from wopt.operators.base import Operator
 from wopt.operators.woperator import WOperator
 
@@ -58,7 +59,9 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
 
     def train(self, data: Training) -> Operator:
         whole = data.whole
-        rest, held = split(whole, self.held_out) if self.group is None else _by_groups(whole, self)
+        rest, held = (
+            split(whole, self.held_out, BLOCKS_ACROSS) if self.group is None else _by_groups(whole, self)
+        )
         end = data.deadline - self.held_out * area_of(whole) / _JUDGING_SPEED - _VOTING_SECONDS
         members = sorted(self.members, key=lambda member: member.has_network)  # networks take what is left
         operators: list[Operator] = []
@@ -73,7 +76,8 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
         entries = _judged(operators, held)
         names = [*(str(each.__struct_config__.tag) for each in exact), "combination"]
         winner = min(
-            entries, key=lambda entry: entry.error * (1 if entry.operator in operators else 1 + _LEAST_GAIN)
+            reversed(entries),  # ties go to the later
+            key=lambda entry: entry.error * (1 if entry.operator in operators else 1 + _LEAST_GAIN),
         )
         record = winner.operator.record
         if winner.operator not in operators:
@@ -103,7 +107,7 @@ def _by_groups(dataset: Dataset, method: ContestMethod) -> tuple[Part, Part]:
     groups = np.array(group_numbers(dataset, method.group))
     order = np.random.default_rng(dataset.reading.seed).permutation(np.unique(groups))
     if len(order) < 2:
-        return split(dataset, method.held_out)
+        return split(dataset, method.held_out, BLOCKS_ACROSS)
     is_held = np.isin(groups, order[: math.ceil(method.held_out * len(order))])
     return Part(dataset, np.flatnonzero(~is_held).tolist()), Part(dataset, np.flatnonzero(is_held).tolist())
 

@@ -14,7 +14,7 @@ from wopt.nets.network import Network
 from wopt.operators.base import Image, Operator
 from wopt.report.figures import Panel
 
-_GRID_INCHES, _TITLE_INCHES, _TALLEST_INCHES = 8.9, 0.5, 5
+_GRID_INCHES, _TITLE_INCHES, _TALLEST_INCHES = 8.9, 0.5, 3.5
 _MOST_FILTERS, _MOST_MAPS, _MOST_INPUTS = 64, 48, 3
 
 
@@ -42,19 +42,18 @@ def _filter_panels(network: Network) -> Iterator[Panel]:
     for name, weights in filters(network).items():
         shown = weights[:_MOST_FILTERS, :_MOST_INPUTS]
         count, inputs, rows, columns = weights.shape
-        title = f"{name.capitalize()}: {_some(len(shown), count)} {rows}x{columns}"
+        title = f"{name.capitalize()} of {rows}x{columns}: "
         if is_morph:
-            yield _panel(
-                f"{title} structuring element{'s' * (count > 1)}", shown[:, 0], 8, {"cmap": "viridis"}
-            )
+            title += f"{_some(len(shown), count)} structuring element{'s' * (count > 1)}"
+            yield _panel(title, shown[:, 0], 8, {"cmap": "viridis"})
             continue
-        across, limit = min(len(shown), 32 if inputs > 1 else 16), float(np.abs(shown).max()) or 1
+        across, limit = 32 if inputs > 1 else 16, float(np.abs(shown).max()) or 1
         if inputs > 1:  # a column for each filter
+            across = min(across, count)
             shown = shown[:across].swapaxes(0, 1)
-            title = f"{name.capitalize()}: {_some(across, count)} {rows}x{columns} filters"
-            title += f", a row for each of {_some(len(shown), inputs)} inputs"
+            title += f"{_some(across, count)} filters, with a row for {_some(len(shown), inputs)} inputs"
         else:
-            title += " filters"
+            title += f"{_some(len(shown), count)} filters"
         colours = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
         yield _panel(title, shown.reshape(-1, rows, columns), across, colours)
 
