@@ -11,7 +11,8 @@ from wopt.filters.graph import Bounds, Patch, in_order
 from wopt.filters.names import parse
 
 EVERY_FILTER = [
-    *(name for name in FILTERS if name not in ("mix", "ratio", "linear")),
+    *(name for name in FILTERS if name not in ("mix", "ratio", "linear", "edge_mean")),
+    "edge_mean(red, gradient_magnitude, sigma=1.5, factor=4)",
     "normalised(mix(red=0.5, green=-1))",
     "normalised(by=strokes)",
     "ratio(red, gaussian(shrink(blue, factor=4)))",
@@ -69,6 +70,8 @@ def test_names_equal_the_functions(rng):
         "hessian_max(sigma=2)": 4 * filters.hessian_eigenvalues(image, 2)[0],
         "hessian_min": filters.hessian_eigenvalues(image, 1)[1],
         "deviation": deviation,
+        "edge_mean(grey, 2 * grey)": filters.gaussian(image**5, 1) / filters.gaussian(image**4, 1),
+        "edge_mean(grey, grey - grey)": filters.gaussian(image, 1),
         "dark_line(length=7)": filters.line_detector(image, 7),
         "bright_line(directions=4)": filters.line_detector(image, directions=4, dark=False),
         "normalised": filters.normalise_contrast(image),

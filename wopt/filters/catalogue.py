@@ -140,6 +140,15 @@ def deviation(plane: Node = GREY, *, sigma: float = 2) -> Node:
 
 
 @_named
+def edge_mean(plane: Node, edges: Node, *, sigma: float = 1, factor: int = 1) -> Node:
+    """The plane's mean on the strongest edges nearby: under a Gaussian over blocks, weighted by edges^4."""
+    plane, weights = steps.aligned(plane, Node(steps.fourth_power, (edges,)))
+    weighted = Node(np.multiply, (plane, weights))
+    sums = tuple(gaussian(shrink(each, factor=factor), sigma=sigma) for each in (weighted, weights))
+    return Node(np.divide, sums, is_level=plane.is_level)
+
+
+@_named
 def gradient_magnitude(plane: Node = GREY, *, sigma: float = 1) -> Node:
     """Edges in any direction."""
     return Node(magnitude, (gaussian(plane, sigma=sigma, dy=1), gaussian(plane, sigma=sigma, dx=1)))

@@ -93,7 +93,7 @@ def _plane(tree: ast.expr) -> Node:
     if name not in catalogue.FILTERS:
         raise WoptError(unknown("filter", name, catalogue.FILTERS))
     function = catalogue.FILTERS[name]
-    if planes := settings.keys() & {"plane", "above", "below"}:
+    if planes := settings.keys() & {"plane", "above", "below", "edges"}:
         raise WoptError(f"expected {_form(name)}: give the plane without '{min(planes)}='.")
     try:
         inspect.signature(function).bind(*inputs, **settings)

@@ -59,6 +59,14 @@ def quotient(above: np.ndarray, below: np.ndarray, floor: float) -> np.ndarray:
     return np.divide(above, divisor, out=divisor)
 
 
+def fourth_power(plane: np.ndarray) -> np.ndarray:
+    """Never quite 0, so that flat areas weigh their pixels equally."""
+    result = np.square(plane)
+    result *= result
+    result += np.float32(1e-12)
+    return result
+
+
 def root_variance(mean_square: np.ndarray, mean: np.ndarray) -> np.ndarray:
     variance = mean_square - mean * mean
     return np.sqrt(np.abs(variance, out=variance), out=variance)

@@ -22,6 +22,9 @@ def stroke_planes(strokes: Strokes, kind: InputKind, *, few: bool) -> PlaneSet:
     ink, edges = f"closing({quarter}, size=11) - {soft}", f"gradient_magnitude({page})"
     near_edges, coarse_edges = f"dilation({edges}, size=7)", f"shrink({edges}, factor=4)"
     noise, ridge = f"erosion(gaussian({coarse_edges}), size=15)", f"ridge_max({page}, length=9)"
+    roughness, clutter = f"gaussian({coarse_edges}, sigma=5)", f"closing({coarse_edges}, size=5)"
+    speckle = f"gaussian(shrink(white_top_hat({soft}, size=5), factor=4), sigma=4)"
+    ridges = f"gaussian(shrink({ridge}, factor=4), sigma=3)"
     planes = {
         page: [0],
         ink: [0, 1, 3],
@@ -35,7 +38,7 @@ def stroke_planes(strokes: Strokes, kind: InputKind, *, few: bool) -> PlaneSet:
         f"hessian_min({page}, sigma=2)": [0],
         noise: [0],
         f"dilation({coarse_edges}, size=7)": [0],
-        f"gaussian({coarse_edges}, sigma=5)": [0],
+        roughness: [0],
     }
     if few:
         return planes
@@ -50,15 +53,27 @@ def stroke_planes(strokes: Strokes, kind: InputKind, *, few: bool) -> PlaneSet:
         f"ratio({near_edges}, dilation({ink}, size=7))": [0],
         f"ratio({near_edges}, dilation({coarse_edges}, size=21))": [0],
         f"ratio({ink}, {noise}, floor=0.01)": [0],
-        f"closing({coarse_edges}, size=5)": [0],
+        clutter: [0],
         f"closing(shrink({quarter}), size=13) - {soft}": [0],
         f"{soft} - gaussian({quarter}, sigma=3)": [0],
-        f"gaussian(shrink(white_top_hat({soft}, size=5), factor=4), sigma=4)": [0],
+        speckle: [0],
         ridge: [0, 1, 2, 4],
-        f"gaussian(shrink({ridge}, factor=4), sigma=3)": [0],
+        ridges: [0],
         f"ridge_max({half}, length=9)": [0],
         f"ridge_max({half}, sigma=0.6, length=21, directions=24)": [0],
     }
+    if strokes.contrast_by == "strokes":
+        # Papers differ so much that their texture tells the trees which page they are on, and no more.
+        for texture in (noise, roughness, clutter, speckle, ridges):
+            del planes[texture]
+        for reach in ("factor=2", "factor=4, sigma=1.5", "factor=8, sigma=3"):
+            level, slope, depth = (f"edge_mean({plane}, {edges}, {reach})" for plane in (soft, edges, ink))
+            planes |= {
+                slope: [0],
+                f"ratio({level} - {soft}, 4 * {slope}, floor=0.02)": [0],
+                f"ratio({near_edges}, 2 * {slope}, floor=0.02)": [0],
+                f"ratio({ink}, 2 * {depth}, floor=0.1)": [0],
+            }
     if kind.kind == "colour" and not kind.saw_grey:
         others = [_normalised(name, strokes) for name in ("red", "green", "blue") if name != strokes.channel]
         planes |= {f"hessian_max({other}, sigma={sigma})": [0] for other in others for sigma in (1, 2)}
