@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 CHANNELS = {"grey": (0.299, 0.587, 0.114), "red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)}
 _CONTRAST_MEASURES = ("details", "strokes")
 _PROBED_PAGES = 8
+_CONTRAST_PAGES = 16  # fewer often choose the wrong measure of contrast
 
 
 class Strokes(NamedTuple):
@@ -64,24 +65,28 @@ def stroke_unit(dataset: Dataset) -> int:
 
 def strokes_of(dataset: Dataset) -> Strokes:
     kind = dataset.task.input
-    if len(dataset.task.target.values) != 2 or not (pages := [p for p in _probe(dataset, _contrasts) if p]):
+    if len(dataset.task.target.values) != 2:
+        return Strokes()
+    if not (pages := [page for page in _probe(dataset, _contrasts, _CONTRAST_PAGES) if page]):
         return Strokes()
     depths, gaps, spreads, widths = map(np.array, zip(*pages, strict=True))
     gap = gaps.mean(axis=0)
     best = 0 if kind.saw_grey else int(np.abs(gap).argmax())
     # Take the measure of contrast that follows the strokes' true depth more closely from page to page.
-    scatter = np.log(spreads[:, best] / (np.abs(depths[:, [best]]) + 1e-12)).std(axis=0)
+    scatter = np.log(spreads[:, best] / (depths[:, [best]] + 1e-12)).std(axis=0)
     by = _CONTRAST_MEASURES[int(scatter.argmin())]
     return Strokes(
         list(CHANNELS)[best], bool(gap[best] <= 0), by, abs(float(gap[best])), float(np.median(widths))
     )
 
 
-def _probe(dataset: Dataset, measure: Callable[[LabelledPage], Result]) -> list[Result]:
-    numbers = np.unique(np.linspace(0, len(dataset) - 1, _PROBED_PAGES).round().astype(int)).tolist()
+def _probe(
+    dataset: Dataset, measure: Callable[[LabelledPage], Result], pages: int = _PROBED_PAGES
+) -> list[Result]:
+    numbers = np.unique(np.linspace(0, len(dataset) - 1, pages).round().astype(int)).tolist()
 
     def on_some(page: LabelledPage) -> list[Result]:
-        return [measure(page)] if page.number[1] < _PROBED_PAGES else []
+        return [measure(page)] if page.number[1] < pages else []
 
     return [
         result
@@ -101,7 +106,7 @@ def _width(shapes: Bitmap) -> float:
 
 
 def _contrasts(page: LabelledPage) -> tuple[list[float], list[float], list[list[float]], float] | None:
-    """For each channel: the classes' difference, their gap, and both measures of contrast. Then the width."""
+    """For each channel: the strokes' depth, the classes' gap and both contrasts. Then the width."""
     import cv2
 
     from wopt.filters.contrast import measure_contrast, sparse_grid
@@ -123,7 +128,13 @@ def _contrasts(page: LabelledPage) -> tuple[list[float], list[float], list[list[
     )
     channels = channels[:1] if page.task.input.saw_grey else channels
     details = [channel - cv2.blur(channel, (9, 9)) for channel in channels]
-    depths = [float(each[labelled & positive].mean() - each[labelled & ~positive].mean()) for each in details]
-    gaps = [depth / (float(each[inside].std()) + 1e-12) for depth, each in zip(depths, details, strict=True)]
+    steps = [float(each[labelled & positive].mean() - each[labelled & ~positive].mean()) for each in details]
+    gaps = [step / (float(each[inside].std()) + 1e-12) for step, each in zip(steps, details, strict=True)]
+    # Depth is taken from the other class alone, or thick strokes would seem shallow.
+    ground = ~positive + np.float32(1e-3)
+    offsets = [
+        channel - cv2.blur(channel * ground, (9, 9)) / cv2.blur(ground, (9, 9)) for channel in channels
+    ]
+    depths = [float(np.quantile(np.abs(each[labelled & positive]), 0.75)) for each in offsets]
     spreads = [[measure_contrast(channel, by).spread for by in _CONTRAST_MEASURES] for channel in channels]
     return depths, gaps, spreads, _width(Bitmap.where(codes, is_positive.take) & page.wanted)
