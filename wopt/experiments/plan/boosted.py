@@ -33,7 +33,6 @@ from wopt.operators.woperator import WOperator
 _WARP = 0.1  # the most by which a warp's matrix differs from the identity
 _WATCHED_ROWS, _JUDGED_ROWS = 100_000, 400_000  # of a held-out half: after each stage, and at the end
 _OVERFITTED = 1.03  # the held-out error at the last stage, over the lowest
-_WEAR_TRIAL_STAGES, _WEAR_TOLERANCE = 3, 1.15  # wear may raise the held-out error of sound pages this much
 
 
 class BoostedMethod(Method, frozen=True, kw_only=True, tag="boosted"):
@@ -48,7 +47,6 @@ class BoostedMethod(Method, frozen=True, kw_only=True, tag="boosted"):
     area: Count = 64_000_000
     rows: Count = 1_000_000
     warps: Annotated[int, Meta(ge=0, le=16)] = 0
-    wear: Annotated[float, Meta(ge=0, le=1)] = 0
     folds: Annotated[tuple[Count, ...], Meta(max_length=2)] = ()
     least_groups: Annotated[int, Meta(ge=2)] = 6
     group: str | None = None
@@ -93,14 +91,11 @@ class Boosting:
             self.extractor.fit(self.extractor.sample(self.dataset, self.task))
         self.draw = Draw(self.dataset, self.task, method.area, method.rows)
         self.batches = self.draw.batches(self._views)
-        self.worn = self._worn_batches() if method.wear else []
 
     def run(self) -> Operator:
-        if self.worn and self._wear_harms():
-            self.worn, self.method = [], replace(self.method, wear=0)
         started = time.monotonic()
         share = 0.55 if self.method.folds else 1  # of the time left
-        whole = self.fit(self.batches + self.worn, deadline=started + share * (self.deadline - started))
+        whole = self.fit(self.batches, deadline=started + share * (self.deadline - started))
         if len(whole.ensemble) < self.method.boost(self.seed).stages and self.deadline < math.inf:
             spec = self.method.classifier
             settings = {"kind": spec} if isinstance(spec, str) else spec
@@ -137,28 +132,6 @@ class Boosting:
     def _operator(self, classifier: Boost) -> WOperator:
         return WOperator.over(self.window, classifier, self.extractor, self.task)
 
-    def _worn_batches(self) -> list[Batch]:
-        kind = self.task.input
-        if self.classes != 2 or kind.kind == "binary" or kind.depth != "uint8":
-            raise WoptError("Wear needs two classes, and grey or colour inputs of 8 bits. Set wear to 0.")
-        rows = sum(len(batch.rows) for batch in self.batches)
-        return self.draw.worn_batches(self.extractor, round(self.method.wear * rows))
-
-    def _wear_harms(self) -> bool:
-        """It does where size or faintness is what tells the classes apart."""
-        if (halves := self.halves()) is None:
-            return False
-
-        def error(batches: list[Batch]) -> float:
-            scored = []
-            for side in (0, 1):
-                fold = self.fit(halves.half(batches, 1 - side), _WEAR_TRIAL_STAGES)
-                unseen = held_out.thinned(halves.half(self.batches, side), _WATCHED_ROWS)
-                scored += held_out.score(fold.ensemble, unseen)
-            return held_out.measures(scored, self.classes)["error"]
-
-        return error(self.batches + self.worn) > _WEAR_TOLERANCE * error(self.batches)
-
     def _views(self, page: LabelledPage) -> list[Extractor]:
         if not isinstance(self.extractor, BitPlanes):
             return [self.extractor]
@@ -189,7 +162,7 @@ class Boosting:
                 "callback": curve.append,
                 "deadline": deadline,
             }
-            fold = self.fit(halves.half(self.batches + self.worn, 1 - side), stages, **options)
+            fold = self.fit(halves.half(self.batches, 1 - side), stages, **options)
             folds.append(self._operator(fold))
             scored += held_out.score(fold.ensemble, held_out.thinned(unseen, _JUDGED_ROWS))
             curves.append(curve)

@@ -21,8 +21,6 @@ from wopt.features.tables import Bits, Table
 
 _RUN_BITS = 5  # packed pixels are read fastest in runs, so they are drawn 32 at a time
 _NEAR_BOUNDARY = 6  # how much likelier a pixel within two of another class is to be drawn
-_MOST_WORN_AREA = 32_000_000
-_WORN_WEIGHT = 0.3  # enough to decide what the real pages leave open, and too little to overrule them
 
 
 class Patch(NamedTuple):
@@ -98,39 +96,11 @@ class Draw:
                 return []
             views = extractors(labelled)
             tiles = thread_map(
-                lambda box: list(self._on_box(labelled, box, views, self._share)),
-                self._boxes[labelled.number],
+                lambda box: list(self._on_box(labelled, box, views)), self._boxes[labelled.number]
             )
             return [batch for batches in tiles for batch in batches]
 
         return [batch for page in self.dataset.map(self.task, on_page, "Extracting") for batch in page]
-
-    def worn_batches(self, extractor: Extractor, rows: int) -> list[Batch]:
-        """Rows from worn copies of the pages in turn, each with the place that it was copied from."""
-        from wopt.experiments.plan.wear import KINDS, SIDE, worn_copy
-
-        area = sum(patch.box.height * patch.box.width for patch in self.patches)
-        count, pages = max(len(KINDS), min(area, _MOST_WORN_AREA) // SIDE**2), list(self._boxes)
-        page_of_copy = np.arange(count) * len(pages) // count
-
-        def on_copy(labelled: LabelledPage, number: int) -> Iterator[Batch]:
-            made = worn_copy(labelled, number, np.random.default_rng([self.dataset.reading.seed, number]))
-            if made and (pixels := made[0].wanted.count()):
-                (worn, box), (height, width) = made, made[0].page.shape
-                for batch in self._on_box(worn, Box(0, 0, height, width), [extractor], rows / count / pixels):
-                    source, targets, weights = batch.examples
-                    weights = np.ones(len(targets), np.float32) if weights is None else weights
-                    yield batch._replace(
-                        examples=Examples(source, targets, _WORN_WEIGHT * weights),
-                        rows=box.top + batch.rows * box.height // height,
-                        columns=box.left + batch.columns * box.width // width,
-                    )
-
-        def on_page(labelled: LabelledPage) -> list[Batch]:
-            numbers = [number for number, page in enumerate(page_of_copy) if pages[page] == labelled.number]
-            return [batch for number in numbers for batch in on_copy(labelled, number)]
-
-        return [batch for page in self.dataset.map(self.task, on_page, "Wearing") for batch in page]
 
     def area_per_second(self, extractor: Extractor) -> float:
         """How fast one thread computes the first tile's features, once imports are done."""
@@ -142,11 +112,9 @@ class Draw:
             extractor.extract(next(Tile(labelled.page, box, extractor.reach, labelled.wanted).batches(1024)))
         return box.height * box.width / (time.perf_counter() - started)
 
-    def _on_box(
-        self, labelled: LabelledPage, box: Box, views: Sequence[Extractor], share: float
-    ) -> Iterator[Batch]:
+    def _on_box(self, labelled: LabelledPage, box: Box, views: Sequence[Extractor]) -> Iterator[Batch]:
         tile = Tile(labelled.page, box, max(view.reach for view in views), labelled.wanted)
-        tile, weights = self._thinned(tile, labelled, share)
+        tile, weights = self._thinned(tile, labelled)
         start = 0
         for part in tile.batches(views[0].batch_rows or 2**20):
             targets, own = labelled.targets(part), slice(start, start := start + len(part))
@@ -158,20 +126,20 @@ class Draw:
             rows, columns = (axis.astype(np.int32) for axis in part.coordinates())
             yield Batch(labelled.number, rows, columns, first, copies)
 
-    def _thinned(self, tile: Tile, labelled: LabelledPage, share: float) -> tuple[Tile, np.ndarray | None]:
+    def _thinned(self, tile: Tile, labelled: LabelledPage) -> tuple[Tile, np.ndarray | None]:
         """Rows that were likelier to be drawn get weights that undo it."""
-        if share >= 1:
+        if self._share >= 1:
             return tile, None
         random = np.random.default_rng([self.dataset.reading.seed, *labelled.number, *tile.box[:2]])
         if isinstance(tile.page.pixels, Bitmap):
-            runs = random.random((tile.positions[-1] >> _RUN_BITS) + 1, np.float32) < share
+            runs = random.random((tile.positions[-1] >> _RUN_BITS) + 1, np.float32) < self._share
             return tile.at(tile.positions[runs.take(tile.positions >> _RUN_BITS)]), None
-        chances = np.full(len(tile), share, np.float32)
+        chances = np.full(len(tile), self._share, np.float32)
         if self.task.target.values:
             chances[_is_near_boundary(tile, labelled)] *= _NEAR_BOUNDARY
-            chances = np.minimum(chances * np.float32(share / chances.mean(dtype=float)), 1)
+            chances = np.minimum(chances * np.float32(self._share / chances.mean(dtype=float)), 1)
         drawn = np.flatnonzero(random.random(len(tile), np.float32) < chances)
-        return tile.at(tile.positions[drawn]), np.float32(share) / chances[drawn]
+        return tile.at(tile.positions[drawn]), np.float32(self._share) / chances[drawn]
 
 
 def _compact(table: Table) -> Table:

@@ -29,7 +29,7 @@ Preset = Literal["fast", "default", "best"]
 _MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
 _CLEAR_GAP, _THIN = 1.25, 12  # strokes this distinct and this thin need no trial of other planes
 _TRIAL_GAIN = 0.05  # what a less likely set of features must gain to be preferred
-_HURRIED_SECONDS, _UNHURRIED_SECONDS, _WEAR_SECONDS = 3, 8, 25
+_HURRIED_SECONDS, _UNHURRIED_SECONDS = 3, 8
 _ROW_STATE_BYTES = 48  # what boosting keeps of a row, besides features and scores
 
 
@@ -105,9 +105,6 @@ class _Planner:
         on_strokes = replace(
             base, extractor=as_extractor_spec(stroke_planes(strokes, kind, few=self.is_hurried))
         )
-        is_writing = strokes.is_dark and strokes.contrast_by == "strokes" and kind.depth == "uint8"
-        if is_writing and not self.is_fast and self._seconds_left() > _WEAR_SECONDS:
-            on_strokes = replace(on_strokes, wear=0.3)
         candidates = {
             f"filter planes for {tone} strokes in the {strokes.channel} channel": on_strokes,
             "filter planes for regions": replace(
@@ -136,7 +133,7 @@ class _Planner:
         method = replace(
             method, classifier=short, area=2_000_000, rows=120_000, least_groups=2, group=self.auto.group
         )
-        run = Boosting(self._within_memory(replace(method, wear=0)), self.data)
+        run = Boosting(self._within_memory(method), self.data)
         if (halves := run.halves()) is None:
             return 0
         sides = [halves.half(run.batches, side) for side in (0, 1)]
@@ -152,9 +149,7 @@ class _Planner:
             method = replace(method, area=min(method.area, budget // 4))
         else:
             row_bytes += extractor.row_bytes
-        return replace(
-            method, rows=max(10_000, min(method.rows, int(0.45 * budget / row_bytes / (1 + method.wear))))
-        )
+        return replace(method, rows=max(10_000, min(method.rows, int(0.45 * budget / row_bytes))))
 
     def _within_time(self, method: BoostedMethod) -> BoostedMethod:
         """Times the features of one tile, and spends about a quarter of what is left on features."""
@@ -185,6 +180,5 @@ class _Planner:
         stages = method.boost(0).stages
         rows = "all the pixels" if method.rows >= self.pixels else f"up to {method.rows:,} pixels"
         warps = f" and {method.warps} warped copies" if method.warps else ""
-        warps += ", and worn copies unless they harm" * bool(method.wear)
         context = "; a context level if it helps on held-out pixels" if method.context else ""
         return f"Learner: up to {stages} stages of boosted trees on {rows}{warps}{context}."
