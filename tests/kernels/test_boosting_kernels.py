@@ -1,19 +1,5 @@
-from importlib import import_module
-
 import numpy as np
 import pytest
-
-from wopt_ext import LEVELS
-
-
-@pytest.fixture(params=LEVELS)
-def kernels(request):
-    return import_module(f"wopt_ext.{request.param}")
-
-
-@pytest.fixture
-def random():
-    return np.random.default_rng(0)
 
 
 def pack(bits):
@@ -27,8 +13,8 @@ def softmax(scores):
 
 
 @pytest.mark.parametrize("shape", [(1, 64), (512, 128), (700, 192)])
-def test_transposes(kernels, random, shape):
-    bits = random.random(shape) < 0.5
+def test_transposes(kernels, rng, shape):
+    bits = rng.random(shape) < 0.5
     words = pack(bits)
     padded = np.pad(bits.T, ((0, 0), (0, -len(bits) % 512)))
     np.testing.assert_array_equal(kernels.transpose_bits(words), pack(padded))
@@ -38,11 +24,11 @@ def test_transposes(kernels, random, shape):
 
 
 @pytest.mark.parametrize("outputs", [1, 4])
-def test_softmax_and_slopes(kernels, random, outputs):
-    scores = random.normal(0, 12, (outputs, 1100)).astype(np.float32)
+def test_softmax_and_slopes(kernels, rng, outputs):
+    scores = rng.normal(0, 12, (outputs, 1100)).astype(np.float32)
     expected = softmax(scores)
     np.testing.assert_allclose(kernels.softmax(scores), expected, rtol=1e-4, atol=1e-20)
-    targets, rows = random.integers(len(expected), size=1100), np.arange(0, 1100, 2, dtype=np.int32)
+    targets, rows = rng.integers(len(expected), size=1100), np.arange(0, 1100, 2, dtype=np.int32)
     sizes = kernels.slope_sizes(scores, targets.astype(np.float32), rows, False)
     np.testing.assert_allclose(sizes, 1 - expected[targets[rows], rows], atol=2e-5)
 
@@ -53,10 +39,10 @@ def test_rows_are_drawn_at_their_chances(kernels):
     assert (np.diff(drawn) > 0).all()
 
 
-def test_a_tree_takes_the_best_splits_and_newton_steps(kernels, random):
+def test_a_tree_takes_the_best_splits_and_newton_steps(kernels, rng):
     n, tests, depth, unit = 2048, 1024, 3, 1 / 127
-    bits = random.random((n, tests)) < random.uniform(0.2, 0.8, tests)
-    targets = bits[:, 700] & bits[:, 9] ^ (random.random(n) < 0.1) | bits[:, 300] & bits[:, 1023]
+    bits = rng.random((n, tests)) < rng.uniform(0.2, 0.8, tests)
+    targets = bits[:, 700] & bits[:, 9] ^ (rng.random(n) < 0.1) | bits[:, 300] & bits[:, 1023]
     scores, ones = np.zeros((1, n), np.float32), np.ones(n, np.float32)
     nodes, leaves = np.full((1, 64), 65535, np.uint16), np.empty((1, 1, 64), np.int8)
     # With equal slopes and as many draws as rows, each row is drawn once.
