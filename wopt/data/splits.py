@@ -15,7 +15,7 @@ from wopt.data.task import Task
 Region = Callable[[ExamplePage], Bitmap]
 
 _BLOCKS_ACROSS = (4, 8, 16, 32, 64, 128)
-_ATTEMPTS_BY_EXAMPLE = 20
+_ATTEMPTS_BY_EXAMPLE, _FEW_EXAMPLES = 20, 8
 
 
 class Part(Dataset):
@@ -70,12 +70,15 @@ class Renumbered(Part):
         return (replace(page, number=(number, page.number[1])) for page in super().pages_of(number))
 
 
-def split(dataset: Dataset, share: float, least_across: int = 0) -> tuple[Part, Part]:
-    """The rest, and about this share of the labelled pixels. Each class is on both sides, if it can be."""
+def split(dataset: Dataset, share: float, *, finely: bool = False) -> tuple[Part, Part]:
+    """The rest, and about this share of the labelled pixels. Each class is on both sides, if it can be.
+
+    A small share of a few pages may all be easy. `finely` spreads it over them all, in small blocks.
+    """
     random = np.random.default_rng(dataset.reading.seed)
     counts = _counts_by_example(dataset)
     splittable = counts.sum(axis=0) > 1
-    for _ in range(_ATTEMPTS_BY_EXAMPLE if len(dataset) > 1 else 0):
+    for _ in range(_ATTEMPTS_BY_EXAMPLE if len(dataset) > (_FEW_EXAMPLES if finely else 1) else 0):
         order = random.permutation(len(dataset))
         reached = counts[order].sum(axis=1).cumsum() / counts.sum()
         cut = int(np.abs(reached[:-1] - share).argmin()) + 1
@@ -86,7 +89,7 @@ def split(dataset: Dataset, share: float, least_across: int = 0) -> tuple[Part, 
             return Part(dataset, rest), Part(dataset, held)
 
     fallback = None
-    for across in (across for across in _BLOCKS_ACROSS if across >= least_across):
+    for across in _BLOCKS_ACROSS[2 * finely :]:
         parts = _by_blocks(dataset, across, share)
         held_counts = _counts_by_example(parts[1]).sum(axis=0)
         if _is_fair(held_counts, counts, share, splittable):

@@ -26,7 +26,6 @@ from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.boosted import BoostedMethod
 from wopt.experiments.plan.planner import AutoMethod
 from wopt.features.sample import Sample
-from wopt.nets.recipe import BLOCKS_ACROSS
 from wopt.operators.base import Operator
 from wopt.operators.woperator import WOperator
 
@@ -60,7 +59,7 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
     def train(self, data: Training) -> Operator:
         whole = data.whole
         rest, held = (
-            split(whole, self.held_out, BLOCKS_ACROSS) if self.group is None else _by_groups(whole, self)
+            split(whole, self.held_out, finely=True) if self.group is None else _by_groups(whole, self)
         )
         end = data.deadline - self.held_out * area_of(whole) / _JUDGING_SPEED - _VOTING_SECONDS
         members = sorted(self.members, key=lambda member: member.has_network)  # networks take what is left
@@ -107,7 +106,7 @@ def _by_groups(dataset: Dataset, method: ContestMethod) -> tuple[Part, Part]:
     groups = np.array(group_numbers(dataset, method.group))
     order = np.random.default_rng(dataset.reading.seed).permutation(np.unique(groups))
     if len(order) < 2:
-        return split(dataset, method.held_out, BLOCKS_ACROSS)
+        return split(dataset, method.held_out, finely=True)
     is_held = np.isin(groups, order[: math.ceil(method.held_out * len(order))])
     return Part(dataset, np.flatnonzero(~is_held).tolist()), Part(dataset, np.flatnonzero(is_held).tolist())
 

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _WATCHED_BATCHES, _PREVIEWS = 4, 4
 _PLAIN_SHARE, _PLAIN_STEPS = 0.1, 150  # at least so much is trained before augmentations are tried
+_FREE_SHARE = 0.7  # of the epochs, before batch norm takes its running statistics
 _TOLERATED = 1.3  # the held-out loss of augmented crops, over that of plain ones
 _STEPS, _WATCHING = 0, 1  # they draw from different seeds
 
@@ -97,6 +98,8 @@ class Loop:
         before, losses, rate = sum(progress.steps), list[float](), 0.0
         self._reseed()
         self.module.train()
+        if epoch >= _FREE_SHARE * recipe.epochs and before >= _PLAIN_STEPS:
+            _freeze_statistics(self.module)
         if anneal := getattr(self.module, "anneal", None):
             anneal(epoch / recipe.epochs)
         for step in range(before + 1, before + 1 + recipe.steps_of(epoch, session.deadline < math.inf)):
@@ -197,3 +200,10 @@ class Loop:
 
     def _reseed(self) -> None:
         torch.manual_seed(self.seed << 16 | len(self.progress.steps))
+
+
+def _freeze_statistics(module: nn.Module) -> None:
+    """Those of a few crops are not those of a page, so the last epochs train the network as it is applied."""
+    for layer in module.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eval()

@@ -18,7 +18,7 @@ from wopt.data.tiles import Page, Tile
 from wopt.nets.designs import AnyDesign, checked, rounded_up
 from wopt.nets.extra import require_package
 from wopt.nets.feed import Channel, ContrastBy, Feed
-from wopt.nets.recipe import BLOCKS_ACROSS, Recipe
+from wopt.nets.recipe import Recipe
 from wopt.nets.session import Session
 from wopt.operators.base import Operator
 
@@ -140,7 +140,7 @@ class Network(Operator):
 def hold_out(dataset: Dataset, share: float) -> tuple[Dataset, Dataset | None]:
     """The rest, and a part for validation if one can be had."""
     try:
-        return split(dataset, share, BLOCKS_ACROSS) if share else (dataset, None)
+        return split(dataset, share, finely=True) if share else (dataset, None)
     except WoptError:
         log.warning("%s: has too few labelled pixels to hold some out for validation.", dataset.name)
         return dataset, None

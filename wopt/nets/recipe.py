@@ -9,7 +9,6 @@ Augmentation = Literal["mirror", "turns", "warps", "tones"]
 Steps = Annotated[int, Meta(ge=0, le=10**9)]
 
 DEFAULT_STEPS = 2000
-BLOCKS_ACROSS = 16  # where parts of pages are held out: a small share in a few blocks may all be easy
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

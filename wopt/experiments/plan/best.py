@@ -42,9 +42,9 @@ def train_best(trees: AutoMethod, data: Training) -> Operator:
 
 def network_for(dataset: Dataset) -> tuple[NetworkMethod, str]:
     """And what it is made for."""
-    task, recipe = dataset.task, Recipe(crop=96, augment="auto", held_out=0)
+    task, recipe = dataset.task, Recipe(crop=64, batch=16, augment="auto", held_out=0)
     method = NetworkMethod(design=UNetDesign(), training=recipe)
-    coarse = replace(method, design=UNetDesign(stem=4), training=replace(recipe, crop=160))
+    coarse = replace(method, design=UNetDesign(stem=4), training=replace(recipe, crop=160, batch=8))
     if task.input.kind == "binary":
         unit = stroke_unit(dataset)
         deep = UNetDesign(maps=(32, 48, 64, 64), stem=4 if unit > 4 else 2)
