@@ -167,7 +167,8 @@ def test_one_set_is_split_and_lambda_is_found(jung):
     assert operator.eval(jung["test"]) < WOperator("9x7").train(jung["level1"][:1]).eval(jung["test"])
 
 
-def test_several_classes(jung):
+@pytest.mark.parametrize("probabilities", [False, True])
+def test_several_classes(jung, probabilities):
     def three_classes(imageset):
         pages = arrays(imageset)
         return [
@@ -177,13 +178,13 @@ def test_several_classes(jung):
 
     first, second, test = map(three_classes, jung.values())
     trees = list(wopt.RandomOperators(40)(first, "9x7", 12))
-    operator, progress = wopt.nilc(first, second, lambda *_: trees, lamb=0.5)
+    operator, progress = wopt.nilc(first, second, lambda *_: trees, lamb=0.5, probabilities=probabilities)
     assert operator.eval(test) < 0.7 * min(tree.eval(test) for tree in trees)
-    indices, vote, same = wopt.nilc_precomputed(*CombinationPattern(*trees).extract_dataset(second), 0.5, 10)
+    Z, y = CombinationPattern(*trees, probabilities=probabilities).extract_dataset(second)
+    indices, vote, same = wopt.nilc_precomputed(Z, y, 0.5, 10)
     assert same == progress
-    assert WOperator("9x7", vote, CombinationPattern(*(trees[i] for i in indices))).eval(
-        test
-    ) == operator.eval(test)
+    chosen = CombinationPattern(*(trees[i] for i in indices), probabilities=probabilities)
+    assert WOperator("9x7", vote, chosen).eval(test) == operator.eval(test)
 
 
 @pytest.mark.parametrize(

@@ -38,14 +38,15 @@ def nilc_precomputed(
         low, high = _coding(outputs, values)
         low, high, values = (low, high, values) if positive_is_higher else (high, low, values[::-1])
         targets = (ideal == values[1]).view(np.uint8)
-        columns = (_support(column, low, high) for column in outputs.T)
+        candidates = (_support(column, low, high)[None] for column in outputs.T)
     else:
         targets = values.searchsorted(ideal).astype(np.uint8)
-        columns = (_class_indices(column, values) for column in outputs.T)
+        candidates = (_class_indices(column, values)[None] for column in outputs.T)
+        if _holds_probabilities(outputs, len(values)):
+            starts = range(0, outputs.shape[1], len(values))
+            candidates = (outputs[:, at : at + len(values)].T.astype(np.uint8, "C") for at in starts)
     table = VoteTable.of(targets, len(values))
-    indices, vote, progress = select(
-        table, (column[None] for column in columns), lamb, whole_number("max_age", max_age)
-    )
+    indices, vote, progress = select(table, candidates, lamb, whole_number("max_age", max_age))
     assert vote
     vote.values = tuple(map(float, values))
     return indices, vote, progress
@@ -67,6 +68,17 @@ def _support(column: np.ndarray, against: float, in_favour: float) -> np.ndarray
     if column.dtype == np.uint8 and (against, in_favour) == (0, 255):
         return np.ascontiguousarray(column)
     return np.round((column.astype(float) - against) * (255 / (in_favour - against))).astype(np.uint8)
+
+
+def _holds_probabilities(outputs: np.ndarray, classes: int) -> bool:
+    """A candidate then has a column for each class, and these add up to 255."""
+    probe, width = outputs[:: len(outputs) // 1000 + 1], outputs.shape[1]
+    for planes in (planes for planes in range(classes, width + 1) if width % planes == 0):
+        if (np.abs(probe.reshape(len(probe), -1, planes).sum(axis=2, dtype=float) - 255) <= planes / 2).all():
+            if planes > classes:
+                raise WoptError(f"Z has probabilities of {planes} classes, but y has {classes}. Use nilc().")
+            return True
+    return False
 
 
 def _class_indices(column: np.ndarray, values: np.ndarray) -> np.ndarray:

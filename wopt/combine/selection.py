@@ -1,4 +1,4 @@
-"""The NILC loop (Montagner, Hirata, Hirata and Canu, ICIP 2016). docs/methods.md gives its steps."""
+"""The NILC loop (Montagner, Hirata, Hirata and Canu, ICIP 2016). docs/nilc.md gives its steps."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
@@ -98,10 +98,13 @@ def select(table: VoteTable, candidates: Iterable[np.ndarray], lamb: Lambdas, ma
     if not runs[0].progress.val_error:
         raise WoptError("NILC got no candidate operators.")
     if not any(run.indices for run in runs):
+        advice = (
+            "Try more candidates or examples" if is_auto(lamb) else "Try a smaller lambda, or --lambda auto"
+        )
         raise WoptError(
             f"NILC selected no operator with lambda {', '.join(f'{each:g}' for each in lambdas)}. "
             f"On this data only a lambda below {_largest_lambda(table):.3g} can select one, and only if "
-            "the candidates beat a constant answer. Try a smaller lambda, or --lambda auto."
+            f"the candidates beat a constant answer. {advice}."
         )
     best = min(
         (run for run in runs if run.indices), key=lambda run: (run.progress.cv_error, len(run.indices))
