@@ -78,6 +78,12 @@ def test_fine_steps_of_deep_images_are_not_lost():
     assert wopt.train([example(0)]).eval([example(1)]) == 0
 
 
+def test_no_trial_is_claimed_where_nothing_can_be_held_out():
+    spot = np.pad([[True]], 16)
+    operator = wopt.train([(scan(spot), spot)])
+    assert "held_out" not in operator.record and "trial" not in "".join(operator.record["plan"])
+
+
 def test_the_fingerprint():
     thick = [(white(np.kron(ink, np.ones((4, 4), bool))),) * 2 for ink in map(strokes, range(2))]
     assert (stroke_unit(wopt.Dataset(binary_set())), stroke_unit(wopt.Dataset(thick))) == (1, 4)
@@ -144,6 +150,10 @@ def test_options_that_do_not_go_together(tmp_path):
     command = f"train {save_set(tmp_path / 'a.set', binary_set(1))} -o {tmp_path}/model --window 3x3"
     assert "--preset" in run(f"{command} --preset fast", 1).stderr
     assert "time limit" in run(f"{command} --time-limit 5", 1).stderr
+    assert (
+        "replace the model"
+        in run(f"nilc {tmp_path}/a.set -o {tmp_path}/a.png --plot {tmp_path}/a.png", 1).stderr
+    )
 
 
 def test_the_estimator_in_a_grid_search():

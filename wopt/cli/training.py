@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from wopt.base.errors import WoptError
 from wopt.base.files import check_output
 from wopt.cli.summaries import training_lines
 from wopt.cli.terminal import Terminal
@@ -29,6 +30,8 @@ def train_and_show(
         from wopt.report.figures import plot_format
 
         plot_format(plot)
+        if plot.resolve() == model.resolve():
+            raise WoptError(f"{plot}: the plot would replace the model. Give --plot another name.")
         files["plot"] = plot
     if config.operator.keeps_time and (config.time_limit or isinstance(config.operator, AutoMethod)):
         files["plan"] = model.with_name(f"{model.stem}.plan.yaml")

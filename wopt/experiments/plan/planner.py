@@ -124,6 +124,8 @@ class _Planner:
         if is_clear or self.is_fast or self._seconds_left() < _UNHURRIED_SECONDS:
             return candidates[likeliest], likeliest
         errors = {name: self._trial(method) for name, method in candidates.items()}
+        if math.inf in errors.values():  # a class is too rare to hold any of it out
+            return candidates[likeliest], likeliest
         # A tie goes to the simpler features, which come last.
         best = min(reversed(names), key=lambda name: errors[name] * (1 - _TRIAL_GAIN * (name == likeliest)))
         return candidates[best], f"{best}, the best of {len(names)} kinds in a short held-out trial"
@@ -135,7 +137,7 @@ class _Planner:
         )
         run = Boosting(self._within_memory(method), self.data)
         if (halves := run.halves()) is None:
-            return 0
+            return math.inf
         sides = [halves.half(run.batches, side) for side in (0, 1)]
         scored = [
             s for side in (0, 1) for s in held_out.score(run.fit(sides[1 - side]).ensemble, sides[side])
