@@ -2,6 +2,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnxruntime
 import pages
@@ -159,6 +160,17 @@ def test_an_unknown_opening_is_learned():
     )
     for image, ideal in examples[4:]:
         assert np.abs(network.apply(image).astype(int) - ideal).max() <= 1
+
+
+def test_an_opening_of_the_white_is_learned_where_the_ink_is_black():
+    random = np.random.default_rng(0)
+    element = random.random((5, 5)) < 0.5
+    element[2, 2] = True
+    blobs = [cv2.GaussianBlur(random.random((64, 64)), (0, 0), 1.5) for _ in range(8)]
+    images = [(each > np.quantile(each, 0.35)) * np.uint8(255) for each in blobs]
+    examples = [(each, (filters.opening(each, element) > 0.5) * np.uint8(255)) for each in images]
+    network = Network("morph", QUICK | {"steps": 500, "epochs": 20, "crop": 16, "rate": 0.05})
+    assert network.train(examples[:6]).eval(examples[6:]) == 0 and network.task.input.ink == "black"
 
 
 def test_nilc_takes_a_network_beside_trees(tmp_path):

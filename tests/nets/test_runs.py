@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
@@ -51,6 +52,7 @@ def test_a_killed_run_resumes_to_the_same_model():
     run(f"{TRAIN} whole.wopt")
     assert subprocess.run([sys.executable, "-c", KILLED]).returncode == -9
     assert not Path("m.wopt").exists()
+    time.sleep(1)  # TensorBoard orders event files by the second in their names
     assert "after epoch 1 of 3" in run(f"{TRAIN} m.wopt --resume").stderr
     assert Path("m.wopt").read_bytes() == Path("whole.wopt").read_bytes()
     events = EventAccumulator("m.logs").Reload()

@@ -104,3 +104,12 @@ class Bitmap:
         result = Bitmap(self.shape)
         operation(self.words, other.words, out=result.words)
         return result
+
+
+def part_of(picture: Bitmap | np.ndarray, box: Box) -> np.ndarray:
+    """Any box of a picture. A bitmap gives bytes of 0 and 1."""
+    if not isinstance(picture, Bitmap):
+        return picture[box.slices]
+    spare = box.left % 8
+    rows = picture.rows[box.slices[0], box.left // 8 : (box.left + box.width + 7) // 8]
+    return np.unpackbits(rows, axis=1, bitorder="little")[:, spare : spare + box.width]

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from wopt.base.errors import WoptError
-from wopt.base.files import PathLike
+from wopt.base.files import PathLike, check_writable
 from wopt.data.dataset import Dataset
 from wopt.data.task import Task
 from wopt.experiments.config import AnyMethod, Config
 from wopt.experiments.methods import Training, deadline_for
+from wopt.experiments.network import SNAPSHOT
 from wopt.nets.extra import require_package
 from wopt.operators.base import Operator
 from wopt.operators.evaluation import evaluate
@@ -66,6 +67,8 @@ def train_config(
         )
     if config.operator.has_network:
         require_package()
+        if folder:
+            check_writable(folder / SNAPSHOT)
     elif resume:
         raise WoptError("Only a network's training can be resumed. Leave out --resume.")
     if data.training is None:

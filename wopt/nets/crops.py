@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.bitmap import Box
+from wopt.data.bitmap import Box, part_of
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
 from wopt.data.targets import Shades
 from wopt.data.task import Task
 from wopt.data.tiles import Tile
 from wopt.nets.designs import Design, rounded_up
-from wopt.nets.feed import Feed, part_of
+from wopt.nets.feed import Feed
 
 UNLABELLED = 255  # among classes; among shades, NaN
 _CENTRES = 2048  # kept of each tile

@@ -27,6 +27,7 @@ class Design(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """Its module maps (batch, channels, rows, columns) in [0, 1] to scores of the same size, less `trim`."""
 
     skips_outside: ClassVar[bool] = False  # it takes NaN, not a reflection, past the page's border
+    sees_tones: ClassVar[bool] = False  # of a binary page it takes white, not the ink, as 1
     needs_float32: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -158,10 +159,10 @@ class Layer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 class MorphDesign(Design, frozen=True, kw_only=True, tag="morph"):
-    skips_outside = needs_float32 = True
+    skips_outside = sees_tones = needs_float32 = True
 
     layers: Annotated[tuple[Layer, ...], Meta(min_length=1, max_length=32)] = (Layer(kind="opening"),)
-    softness: Annotated[float, Meta(ge=0, le=1)] = 0.1  # of the maximum, at the start of training
+    softness: Annotated[float, Meta(ge=0, le=1)] = 0.33  # of maxima at first, in steps between neighbours
 
     @property
     def reach(self) -> int:

@@ -5,15 +5,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wopt.data.bitmap import Bitmap, Box
+from wopt.data.bitmap import Box, part_of
 from wopt.data.inputs import InputKind
+from wopt.data.pixels import CHANNELS
 from wopt.data.tiles import Page
 from wopt.filters.contrast import measure_contrast, sparse_grid
 
 Channel = Literal["all", "grey", "red", "green", "blue"]
 ContrastBy = Literal["details", "strokes"]
 
-MIXES = {"grey": (0.299, 0.587, 0.114), "red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)}
 LEVEL, SPREAD = 0.5, 0.4  # what a page's own become, when its contrast is normalised
 
 
@@ -22,12 +22,13 @@ class Feed:
     kind: InputKind
     channel: Channel
     contrast: ContrastBy | None
+    sees_tones: bool
 
     @property
     def mix(self) -> np.ndarray | None:
         """Of red, green and blue, if one channel is made of them."""
         is_mixed = self.kind.channels == 3 and self.channel != "all"
-        return np.array(MIXES[self.channel], np.float32) if is_mixed else None
+        return np.array(CHANNELS[self.channel], np.float32) if is_mixed else None
 
     @property
     def channels(self) -> int:
@@ -44,8 +45,10 @@ class Feed:
     @property
     def range(self) -> tuple[float, float]:
         """The values that become 0 and 1, unless the contrast is normalised."""
-        if self.is_binary or self.kind.depth == "uint8":
-            return 0, 1 if self.is_binary else 255
+        if self.is_binary:
+            return (1, 0) if self.sees_tones and self.kind.ink == "black" else (0, 1)
+        if self.kind.depth == "uint8":
+            return 0, 255
         return self.kind.low, self.kind.high if self.kind.high > self.kind.low else self.kind.low + 1
 
     def scaling(self, page: Page) -> np.ndarray:
@@ -87,14 +90,6 @@ class Feed:
     def _mixed(self, pixels: np.ndarray) -> np.ndarray:
         floats, mix = np.atleast_3d(pixels).astype(np.float32), self.mix
         return floats if mix is None else np.einsum("rcm,m->rc", floats, mix)[..., None]
-
-
-def part_of(picture: Bitmap | np.ndarray, box: Box) -> np.ndarray:
-    if not isinstance(picture, Bitmap):
-        return picture[box.slices]
-    spare = box.left % 8
-    rows = picture.rows[box.slices[0], box.left // 8 : (box.left + box.width + 7) // 8]
-    return np.unpackbits(rows, axis=1, bitorder="little")[:, spare : spare + box.width]
 
 
 def reflected(places: Any, side: Any) -> Any:

@@ -57,6 +57,10 @@ class Loop:
         self.crops = {
             name: Crops(each, task, feed, design, recipe.crop) for name, each in sets.items() if each
         }
+        if recipe.batch == 1 and recipe.crop <= design.stride and not design.trim:
+            raise WoptError(
+                f"Expected a batch of 2 or more, or a crop of over {design.stride} pixels. Raise one."
+            )
         self.progress = Progress(augment=None if recipe.augment == "auto" else recipe.augment)
         pages = [facts.input.digest for facts in training.facts]
         identity = {"design": (design, feed.channel, feed.contrast), "settings": recipe, "seed": self.seed}
@@ -116,7 +120,7 @@ class Loop:
         if losses:
             progress.measures[-1] = {"training loss": float(np.mean(losses)), "rate": rate}
             self._report(session)
-        if session.snapshot:
+        if session.snapshot and losses:
             save_snapshot(session.snapshot, self.identity, msgspec.to_builtins(progress), self._tensors())
         self._upkeep = time.monotonic() - started if epoch and losses else 0  # the first has imports in it
 

@@ -18,6 +18,7 @@ class MorphNet(nn.Module):
         super().__init__()
         *widths, last = design.widths(channels)
         self.softness, self.trim, self.gain = design.softness, design.trim, 1 if outputs == 1 else _CONFIDENCE
+        self._share = 1.0
         self.layers = nn.ModuleList(
             nn.Sequential(nn.Conv2d(width, layer.filters, 1), nn.LeakyReLU(0.1))
             if layer.kind == "mix"
@@ -25,17 +26,25 @@ class MorphNet(nn.Module):
             for layer, width in zip(design.layers, widths, strict=True)
         )
         self.head = nn.Identity() if last == outputs == 1 else nn.Conv2d(last, outputs, 1)
+        for weight in self.head.parameters():  # from the wrong sign, the layers would learn to give nothing
+            nn.init.zeros_(weight)
 
     def forward(self, image: Tensor) -> Tensor:
         outside = image[:, :1].isnan()
         maps = image.masked_fill(outside, 0).contiguous()
+        if self.training:
+            self._soften(image)
         for layer in self.layers:
             maps = layer(maps, outside) if isinstance(layer, MorphLayer) else layer(maps).contiguous()
         return self.gain * self.head(functional.pad(maps, [-self.trim] * 4))
 
     def anneal(self, done: float) -> None:
         """With exact maxima from the start, elements settle in the nearest local minimum."""
-        softness = self.softness * _SHARPENING ** (done / _SOFT_SHARE) if done < _SOFT_SHARE else 0
+        self._share = _SHARPENING ** (done / _SOFT_SHARE) if done < _SOFT_SHARE else 0
+
+    def _soften(self, image: Tensor) -> None:
+        """In proportion to the differences between neighbours, which are what a maximum must tell apart."""
+        softness = self.softness * self._share * image.diff().square().nanmean().nan_to_num().item() ** 0.5
         for layer in self.layers:
             if isinstance(layer, MorphLayer):
                 layer.softness = softness

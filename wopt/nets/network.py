@@ -59,7 +59,7 @@ class Network(Operator):
 
     @property
     def feed(self) -> Feed:
-        return Feed(self.task.input, self.channel, self.contrast)
+        return Feed(self.task.input, self.channel, self.contrast, self.design.sees_tones)
 
     def train(self, imageset: SetLike, *, session: Session | None = None, **reading: Any) -> Self:
         dataset = as_dataset(imageset, **reading)
@@ -70,7 +70,12 @@ class Network(Operator):
         from wopt.nets.loop import Loop
 
         loop = Loop(
-            self.design, self.training, Feed(task.input, self.channel, self.contrast), task, training, held
+            self.design,
+            self.training,
+            Feed(task.input, self.channel, self.contrast, self.design.sees_tones),
+            task,
+            training,
+            held,
         )
         self.weights = {name: each.cpu().numpy().copy() for name, each in _floats(loop.run(session)).items()}
         self.bind(task)

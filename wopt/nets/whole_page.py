@@ -44,7 +44,7 @@ class WholePage(nn.Module):
         if self.feed.is_binary:
             kind = self.feed.kind
             is_white = image > (kind.low + kind.high) / 2
-            return (is_white if kind.ink == "white" else ~is_white).float()
+            image = (is_white if kind.ink == "white" else ~is_white).float()
         if self.feed.mix is not None:
             image = (image * torch.from_numpy(self.feed.mix).view(3, 1, 1)).sum(1, keepdim=True)
         if level is None or spread is None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from wopt.data.bitmap import Bitmap, Box
+from wopt.data.bitmap import Box, part_of
 from wopt.data.examples import LabelledPage
 from wopt.data.targets import Shades
 from wopt.data.task import Task
@@ -51,7 +51,7 @@ class ClassPainter:
                 self.kinds["other error"] = "#000000"
 
     def paint(self, box: Box) -> Painted:
-        sides = cut(self.codes, box), self.result[box.slices]
+        sides = part_of(self.codes, box), self.result[box.slices]
         ideal, result = (ranks.take(side) for ranks, side in zip(self._ranks, sides, strict=True))
         errors = [wrong := ideal != result]
         if self._positive is not None:
@@ -71,7 +71,7 @@ class ShadePainter:
         self.kinds = {f"too bright {by}": ORANGE, f"too dark {by}": BLUE}
 
     def paint(self, box: Box) -> Painted:
-        ideal, result = self._shade_of_code.take(cut(self.ideal.codes, box)), self.result[box.slices]
+        ideal, result = self._shade_of_code.take(part_of(self.ideal.codes, box)), self.result[box.slices]
         excess = (result - ideal) / self._full
         shown = (packed_pixels(side, *self._range) for side in (ideal, result))
         return Painted(next(shown), next(shown), [excess.clip(min=0), (-excess).clip(min=0)])
@@ -115,10 +115,3 @@ def packed_pixels(pixels: np.ndarray, low: float, high: float) -> np.ndarray:
     colours = np.empty((*pixels.shape[:2], 4), np.uint8)
     colours[..., :3], colours[..., 3] = np.atleast_3d(pixels), 255
     return colours.view(np.uint32)[..., 0]
-
-
-def cut(picture: Bitmap | np.ndarray, box: Box) -> np.ndarray:
-    if isinstance(picture, np.ndarray):
-        return picture[box.slices]
-    rows, columns = box.slices
-    return np.unpackbits(picture.rows[rows], axis=1, count=columns.stop, bitorder="little")[:, columns]

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from wopt.base.threads import checkpoint
-from wopt.data.bitmap import Bitmap, Box
+from wopt.data.bitmap import Bitmap, Box, part_of
 from wopt.data.examples import LabelledPage
 from wopt.data.two_tone import Picture, TwoTone
-from wopt.report.painters import Painter, cut, packed, packed_pixels, unscored_colour
+from wopt.report.painters import Painter, packed, packed_pixels, unscored_colour
 
 _WHOLE_SIDE, _SPOT_SIDE = 480, 112
 _BAND_PIXELS = 2**19
@@ -74,11 +74,11 @@ class _Drawing:
     def _band(self, box: Box, step: int) -> tuple[np.ndarray, ...]:
         checkpoint()
         ideal, result, errors = self.painter.paint(box)
-        scored, unscored = cut(self.scored, box).view(bool), self._unscored
+        scored, unscored = part_of(self.scored, box).view(bool), self._unscored
         if isinstance(self.input, TwoTone):
-            source = packed(["#000000", "#ffffff"]).take(cut(self.input.bright, box))
+            source = packed(["#000000", "#ffffff"]).take(part_of(self.input.bright, box))
         else:
-            source = packed_pixels(cut(self.input, box), *self._range)
+            source = packed_pixels(part_of(self.input, box), *self._range)
         pictures = source, np.where(scored, ideal, unscored), np.where(scored, result, unscored)
         blocks = [_blocks(plane * scored, step) for plane in errors]
         sums = np.dstack([block.sum(axis=1, dtype=np.float32).sum(axis=2) for block in blocks])

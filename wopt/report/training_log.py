@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 _CELL, _GAP, _CAPTION, _LABELS = 128, 4, 18, 44  # pixels
 _ROWS = ("input", "ideal", "result")
 _FRAME_MILLISECONDS, _MOST_FRAMES = 400, 100
-_GRIDS, _EVENTS = "epoch-*.png", "events.out.tfevents.*"
+_GRIDS, _EVENTS = "epoch-?????-*.png", "events.out.tfevents.*"
 
 
 class TrainingLog:

@@ -10,7 +10,7 @@ from wopt.experiments.contest import ContestMethod, area_of
 from wopt.experiments.methods import Training
 from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.fingerprint import stroke_unit, strokes_of, task_on_ink
-from wopt.experiments.plan.planner import AutoMethod
+from wopt.experiments.plan.planner import MANY_PIXELS, AutoMethod
 from wopt.nets.designs import UNetDesign
 from wopt.nets.extra import require_package
 from wopt.nets.recipe import Recipe
@@ -44,16 +44,12 @@ def network_for(dataset: Dataset) -> tuple[NetworkMethod, str]:
     """And what it is made for."""
     task, recipe = dataset.task, Recipe(crop=64, batch=16, augment="auto", held_out=0)
     method = NetworkMethod(design=UNetDesign(), training=recipe)
-    coarse = replace(method, design=UNetDesign(stem=4), training=replace(recipe, crop=160, batch=8))
     if task.input.kind == "binary":
-        unit = stroke_unit(dataset)
-        deep = UNetDesign(maps=(32, 48, 64, 64), stem=4 if unit > 4 else 2)
-        method = replace(
-            method,
-            design=deep,
-            training=replace(recipe, crop=64 * deep.stem, batch=4),
-            ink_only=task_on_ink(dataset) is not None,
-        )
+        unit, on_ink = stroke_unit(dataset), task_on_ink(dataset)
+        if dataset.labelled_pixels(on_ink or task) > MANY_PIXELS:
+            deep = UNetDesign(maps=(32, 48, 64, 64), stem=4 if unit > 4 else 2)
+            method = replace(method, design=deep, training=replace(recipe, crop=64 * deep.stem, batch=4))
+        method = replace(method, ink_only=on_ink is not None)
         return method, f"strokes about {unit} px wide"
     if not task.target.values:
         return method, "shades of grey"
@@ -62,4 +58,5 @@ def network_for(dataset: Dataset) -> tuple[NetworkMethod, str]:
         contrast = "strokes" if strokes.contrast_by == "strokes" else "details"
         method = replace(method, contrast=contrast, channel="grey" if task.input.saw_grey else "all")
         return method, "thin strokes, with each page's contrast normalised"
-    return replace(coarse, design=UNetDesign(stem=4, maps=(32, 64, 96))), "regions"
+    coarse = UNetDesign(stem=4, maps=(32, 64, 96))
+    return replace(method, design=coarse, training=replace(recipe, crop=160, batch=8)), "regions"

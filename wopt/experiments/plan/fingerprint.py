@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
+from wopt.data.pixels import CHANNELS
 from wopt.data.splits import Part
 from wopt.data.task import Task
 from wopt.features.bit_planes import MAX_UNIT
 
 Result = TypeVar("Result")
 
-CHANNELS = {"grey": (0.299, 0.587, 0.114), "red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)}
 _CONTRAST_MEASURES = ("details", "strokes")
 _PROBED_PAGES = 8
 _CONTRAST_PAGES = 16  # fewer often choose the wrong measure of contrast

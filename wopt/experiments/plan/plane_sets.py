@@ -3,7 +3,8 @@
 from typing import Any
 
 from wopt.data.inputs import InputKind
-from wopt.experiments.plan.fingerprint import CHANNELS, Strokes
+from wopt.data.pixels import CHANNELS
+from wopt.experiments.plan.fingerprint import Strokes
 
 PlaneSet = dict[str, list[int]]
 

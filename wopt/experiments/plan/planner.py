@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 Preset = Literal["fast", "default", "best"]
 
-_MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
+MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
 _CLEAR_GAP, _THIN = 1.25, 12  # strokes this distinct and this thin need no trial of other planes
 _TRIAL_GAIN = 0.05  # what a less likely set of features must gain to be preferred
 _HURRIED_SECONDS, _UNHURRIED_SECONDS = 3, 8
@@ -78,7 +78,7 @@ class _Planner:
         return method, [self._data_line(), f"Features: {features}.", self._learner_line(method)]
 
     def _binary(self) -> tuple[BoostedMethod, str]:
-        unit, is_large = stroke_unit(self.dataset), self.pixels > _MANY_PIXELS
+        unit, is_large = stroke_unit(self.dataset), self.pixels > MANY_PIXELS
         boost: dict[str, Any] = {"kind": "boost", "stages": 24, "rate": 0.4, "damping": 20, "draws": 16384}
         boost |= {"margin": 6} if is_large else {"sample": 16384}
         if self.is_hurried:
@@ -119,7 +119,7 @@ class _Planner:
             names[0] if has_strokes else names[1] if self.classes and self.pixels > 50_000 else names[2]
         )
         is_clear = (
-            has_strokes and strokes.gap >= _CLEAR_GAP and self.pixels > _MANY_PIXELS and kind.depth == "uint8"
+            has_strokes and strokes.gap >= _CLEAR_GAP and self.pixels > MANY_PIXELS and kind.depth == "uint8"
         )
         if is_clear or self.is_fast or self._seconds_left() < _UNHURRIED_SECONDS:
             return candidates[likeliest], likeliest
