@@ -47,7 +47,7 @@ def _network_line(network: dict[str, Any]) -> str:
 
 def _boosting_lines(result: dict[str, Any]) -> Iterator[str]:
     threshold = f"; the threshold is {result['threshold']:g}" if "threshold" in result else ""
-    yield f"Kept {result['stages']} stages of trees{threshold}."
+    yield f"Kept {result['stages']} stage{'s' * (result['stages'] > 1)} of trees{threshold}."
     if context := result.get("context"):
         errors = number(context["error_with"]), number(context["error_without"])
         verdict = "kept" if context["kept"] else "dropped"

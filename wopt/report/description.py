@@ -72,9 +72,8 @@ def _size(component: Component) -> dict[str, Any]:
             return {"leaves": int((tree.feature < 0).sum()), "depth": len(levels(tree))}
         case Forest(trees=trees):
             return {"trees": len(trees), "leaves": sum(int((tree.feature < 0).sum()) for tree in trees)}
-        case Boost(ensemble=ensemble):
-            stage_count, trees, width = ensemble.nodes.shape
-            return {"trees": stage_count * trees, "depth": width.bit_length() - 1}
+        case Boost(ensemble=ensemble, depth=depth):
+            return {"trees": len(ensemble) * ensemble.nodes.shape[1], "depth": depth}
         case ISI(intervals=intervals):
             return {"intervals": len(intervals)}
         case Linear(weights=weights):

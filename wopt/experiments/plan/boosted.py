@@ -1,5 +1,6 @@
 """Boosted trees with held-out folds, which choose the stopping, the threshold and a context level."""
 
+import logging
 import math
 import time
 from collections.abc import Sequence
@@ -29,6 +30,8 @@ from wopt.features.base import Extractor
 from wopt.features.bit_planes import MAX_UNIT, BitPlanes
 from wopt.operators.base import Operator
 from wopt.operators.woperator import WOperator
+
+log = logging.getLogger(__name__)
 
 _WARP = 0.1  # the most by which a warp's matrix differs from the identity
 _WATCHED_ROWS, _JUDGED_ROWS = 100_000, 400_000  # of a held-out half: after each stage, and at the end
@@ -145,6 +148,8 @@ class Boosting:
     ) -> tuple[Halves | None, list[Operator], list[held_out.Scored]]:
         """Fold i is trained without side i."""
         halves = self.halves() if self.method.folds else None
+        if halves and halves.block and self.method.group:
+            log.warning("No two halves of whole groups have every class, so blocks are held out instead.")
         folds: list[Operator] = []
         scored: list[held_out.Scored] = []
         curves: list[list[Progress]] = []
