@@ -4,7 +4,7 @@ import pytest
 from wopt.base import registry
 from wopt.base.errors import WoptError
 from wopt.classifiers.boost import Boost
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 from wopt.data.windows import square
 from wopt.operators.model_file import load, save
 from wopt.operators.woperator import WOperator

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from wopt.base.errors import WoptError
 from wopt.cli.set import command
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wopt.base.errors import WoptError
-from wopt.data.imageset import Imageset, as_imageset
+from wopt.data.sets.imageset import Imageset, as_imageset
 
 HEADER = "IMGSET  ####\n.n 2\n.f 3\n.d\n"
 TEXT = HEADER + "in/\nout/\nin/\n\na.png\nb.png\na.png\n\nc é.pgm\nd.x\ne.png\n"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from wopt.base.errors import WoptError
-from wopt.data.imageset import Imageset
-from wopt.data.pairing import pair_files
-from wopt.data.splitting import split_set
+from wopt.data.sets.imageset import Imageset
+from wopt.data.sets.pairing import pair_files
+from wopt.data.sets.splitting import split_set
 
 
 @pytest.fixture(autouse=True)

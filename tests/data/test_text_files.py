@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from wopt.base.errors import WoptError
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 from wopt.data.windows import read_window
 
 PIECES = [

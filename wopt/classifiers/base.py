@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from wopt.base.component import Component
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.features.rows import Rows
 from wopt.features.tables import Table
 

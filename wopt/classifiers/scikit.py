@@ -12,7 +12,7 @@ from wopt.base.errors import WoptError
 from wopt.classifiers import scikit_saving
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.scikit_conversion import converted
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.features.rows import Rows
 from wopt.features.tables import Table
 

@@ -8,7 +8,7 @@ import click
 
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
-from wopt.data.reading import Reading
+from wopt.data.meaning.reading import Reading
 from wopt.operators.batch import Batch
 from wopt.operators.jobs import plan_jobs
 from wopt.operators.model_file import load

@@ -8,8 +8,8 @@ import click
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
 from wopt.data.check import check_set
-from wopt.data.imageset import Imageset
-from wopt.data.reading import Reading
+from wopt.data.meaning.reading import Reading
+from wopt.data.sets.imageset import Imageset
 
 
 @click.command("check")

@@ -7,8 +7,8 @@ import click
 
 from wopt.base.errors import WoptError
 from wopt.base.files import check_writable
-from wopt.data.pairing import pair_files
-from wopt.data.splitting import split_set
+from wopt.data.sets.pairing import pair_files
+from wopt.data.sets.splitting import split_set
 
 
 @click.command("set", context_settings={"allow_extra_args": True})

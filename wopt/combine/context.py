@@ -9,8 +9,8 @@ from wopt.base.errors import WoptError, whole_number
 from wopt.combine.members import OverOperators
 from wopt.combine.outputs import outputs_of, scored_classes
 from wopt.data.bitmap import Bitmap
+from wopt.data.meaning.values import value_name
 from wopt.data.tiles import Tile
-from wopt.data.values import value_name
 from wopt.data.windows import WindowLike
 from wopt.features.bit_planes import MAX_UNIT
 from wopt.features.tables import Lookup, Table, Values

@@ -6,7 +6,7 @@ from typing import Any
 from wopt.base.component import require
 from wopt.base.errors import WoptError
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task, common_task
+from wopt.data.meaning.task import Task, common_task
 from wopt.data.windows import WindowLike
 from wopt.features.base import Extractor
 from wopt.operators.base import Operator

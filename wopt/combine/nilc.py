@@ -15,8 +15,8 @@ from wopt.combine.selection import Lambdas, Progress, Selection, checked_lambdas
 from wopt.combine.vote_table import VoteTable
 from wopt.data import windows
 from wopt.data.dataset import Dataset, SetLike, as_dataset
-from wopt.data.splits import split
-from wopt.data.task import Task, common_task
+from wopt.data.meaning.task import Task, common_task
+from wopt.data.parts import split
 from wopt.data.windows import Window, WindowLike
 from wopt.features.raw import Domain, Patterns
 from wopt.features.sample import Sample, affordable_rows

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wopt.data.targets import Classes
-from wopt.data.task import Task
+from wopt.data.meaning.targets import Classes
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.raw import Patterns
 from wopt.operators.base import Operator

@@ -7,9 +7,9 @@ import numpy as np
 from wopt.combine.members import OverOperators
 from wopt.combine.outputs import outputs_of, scored_classes, support
 from wopt.data import windows
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import value_name
 from wopt.data.tiles import Tile
-from wopt.data.values import value_name
 from wopt.data.windows import Window
 from wopt.features.raw import Domain, Patterns
 from wopt.features.tables import Table, Values

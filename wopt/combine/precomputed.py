@@ -7,7 +7,7 @@ from wopt.base.errors import WoptError, whole_number
 from wopt.combine.selection import Lambdas, Progress, select
 from wopt.combine.vote import WeightedVote
 from wopt.combine.vote_table import VoteTable
-from wopt.data.targets import check_class_count
+from wopt.data.meaning.targets import check_class_count
 
 
 def nilc_precomputed(

@@ -10,7 +10,7 @@ from wopt.base.threads import checkpoint
 from wopt.classifiers.linear import Linear
 from wopt.combine.outputs import scored_classes
 from wopt.combine.vote_table import VoteTable
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.features.rows import Rows
 from wopt.features.tables import Table
 from wopt_ext import kernels

@@ -14,11 +14,11 @@ from wopt.base.threads import thread_map
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage, example_pages
 from wopt.data.images import read_header, read_pages
-from wopt.data.imageset import Example, Imageset
-from wopt.data.reading import Reading
-from wopt.data.survey import Survey
-from wopt.data.task import Task
-from wopt.data.values import value_name
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.survey import Survey
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import value_name
+from wopt.data.sets.imageset import Example, Imageset
 
 
 @dataclass

@@ -14,14 +14,14 @@ from wopt.base.progress import track
 from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage, LabelledPage, example_pages
-from wopt.data.facts import PageFacts, facts_of
-from wopt.data.fringes import Look, judge, not_flat
 from wopt.data.images import read_header
-from wopt.data.imageset import Examples, Imageset, as_imageset
-from wopt.data.reading import Reading
-from wopt.data.survey import Survey
-from wopt.data.task import Task
-from wopt.data.values import colour_values
+from wopt.data.meaning.facts import PageFacts, facts_of
+from wopt.data.meaning.fringes import Look, judge, not_flat
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.survey import Survey
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import colour_values
+from wopt.data.sets.imageset import Examples, Imageset, as_imageset
 
 Result = TypeVar("Result")
 SetLike = PathLike | Examples

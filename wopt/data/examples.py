@@ -13,16 +13,16 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
 from wopt.data.bitmap import Bitmap
-from wopt.data.ideals import Ideal
 from wopt.data.images import read_pages
-from wopt.data.imageset import Example
-from wopt.data.masks import Mask, Special, as_mask
-from wopt.data.reading import Reading
-from wopt.data.targets import Classes, Shades
-from wopt.data.task import Task
+from wopt.data.meaning.ideals import Ideal
+from wopt.data.meaning.masks import Mask, Special, as_mask
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.targets import Classes, Shades
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.two_tone import Picture, TwoTone, compact
+from wopt.data.meaning.values import parse_ignored, value_name, value_names
+from wopt.data.sets.imageset import Example
 from wopt.data.tiles import Page, Tile
-from wopt.data.two_tone import Picture, TwoTone, compact
-from wopt.data.values import parse_ignored, value_name, value_names
 
 Source = PathLike | np.ndarray
 

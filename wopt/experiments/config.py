@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
-from wopt.data.reading import Reading
+from wopt.data.meaning.reading import Reading
 from wopt.experiments import schema
 from wopt.experiments.components import resolved_path
 from wopt.experiments.contest import ContestMethod

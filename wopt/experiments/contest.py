@@ -17,9 +17,9 @@ from wopt.combine.selection import select
 from wopt.combine.vote_table import VoteTable
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.splits import Part, Renumbered, split
-from wopt.data.splitting import group_numbers
-from wopt.data.task import common_task
+from wopt.data.meaning.task import common_task
+from wopt.data.parts import Part, Renumbered, split
+from wopt.data.sets.splitting import group_numbers
 from wopt.data.tiles import Tile
 from wopt.experiments.methods import Method, Training, WindowMethod
 from wopt.experiments.network import NetworkMethod

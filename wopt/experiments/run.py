@@ -6,7 +6,7 @@ from pathlib import Path
 from wopt.base.errors import WoptError
 from wopt.base.files import MARK, atomic_write, check_output
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.experiments.config import Config
 from wopt.experiments.training import Trained, train_config
 from wopt.operators.base import Operator

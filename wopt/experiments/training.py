@@ -12,7 +12,7 @@ import msgspec
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike, check_writable
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.experiments.config import AnyMethod, Config
 from wopt.experiments.methods import Training, deadline_for
 from wopt.experiments.network import SNAPSHOT

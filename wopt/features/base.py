@@ -10,7 +10,7 @@ from wopt.base.component import Component, instance_of
 from wopt.base.errors import WoptError
 from wopt.data import windows
 from wopt.data.dataset import Dataset, SetLike, as_dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window, WindowLike
 from wopt.features.rows import Rows

@@ -8,7 +8,7 @@ import numpy as np
 from wopt.base.errors import WoptError, whole_number
 from wopt.data import windows
 from wopt.data.bitmap import Bitmap
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.base import Extractor
 from wopt.features.tables import Bits, Lookup

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from wopt.data import windows
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.windows import Window, WindowLike
 from wopt.features.base import Extractor, as_extractor
 from wopt.features.computed import ComputedExtractor

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
 from wopt.features.base import Extractor

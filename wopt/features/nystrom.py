@@ -9,7 +9,7 @@ import numpy as np
 from wopt.base.component import require, require_array
 from wopt.base.errors import WoptError, positive_number, unknown, whole_number
 from wopt.data.dataset import Dataset, SetLike
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
 from wopt.features.base import Extractor

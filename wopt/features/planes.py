@@ -9,7 +9,7 @@ from wopt.base.errors import WoptError, whole_number
 from wopt.base.limits import MAX_WINDOW_POINTS
 from wopt.data import windows
 from wopt.data.bitmap import Bitmap
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Page, Tile
 from wopt.data.windows import WindowLike
 from wopt.features.base import Extractor

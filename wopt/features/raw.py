@@ -7,7 +7,7 @@ import numpy as np
 from wopt.base.threads import Memo
 from wopt.data import windows
 from wopt.data.bitmap import Bitmap
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window
 from wopt.features.base import Extractor

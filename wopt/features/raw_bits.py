@@ -3,7 +3,7 @@
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.features.raw import RAWFeatureExtractor
 from wopt.features.tables import Table
 

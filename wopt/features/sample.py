@@ -10,7 +10,7 @@ from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Box
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.rows import Rows
 from wopt.features.tables import Table, join_rows

@@ -8,7 +8,7 @@ from wopt.base.component import require, require_array
 from wopt.base.errors import WoptError, whole_number
 from wopt.base.threads import checkpoint
 from wopt.data import windows
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.windows import Window, WindowLike
 from wopt.features.raw import RAWFeatureExtractor
 from wopt.features.sample import Sample

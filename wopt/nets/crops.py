@@ -10,8 +10,8 @@ from wopt.base.errors import WoptError
 from wopt.data.bitmap import Box, part_of
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.targets import Shades
-from wopt.data.task import Task
+from wopt.data.meaning.targets import Shades
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.nets.designs import Design, rounded_up
 from wopt.nets.feed import Feed

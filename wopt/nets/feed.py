@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wopt.data.bitmap import Box, part_of
-from wopt.data.inputs import InputKind
+from wopt.data.meaning.inputs import InputKind
 from wopt.data.pixels import CHANNELS
 from wopt.data.tiles import Page
 from wopt.filters.contrast import measure_contrast, sparse_grid

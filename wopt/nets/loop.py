@@ -17,8 +17,8 @@ from wopt.base.errors import WoptError
 from wopt.base.progress import track
 from wopt.base.threads import checkpoint
 from wopt.data.dataset import Dataset
-from wopt.data.targets import Shades
-from wopt.data.task import Task
+from wopt.data.meaning.targets import Shades
+from wopt.data.meaning.task import Task
 from wopt.nets.crops import UNLABELLED, Batch, Crops
 from wopt.nets.designs import Design
 from wopt.nets.feed import Feed

@@ -11,9 +11,9 @@ from wopt.base.component import require, require_array
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Box
 from wopt.data.dataset import Dataset, SetLike, as_dataset
-from wopt.data.splits import split
-from wopt.data.targets import Shades
-from wopt.data.task import Task
+from wopt.data.meaning.targets import Shades
+from wopt.data.meaning.task import Task
+from wopt.data.parts import split
 from wopt.data.tiles import Page, Tile
 from wopt.nets.designs import AnyDesign, checked, rounded_up
 from wopt.nets.extra import require_package

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 
 
 class Preview(NamedTuple):

@@ -5,7 +5,7 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
-from wopt.data.targets import Shades
+from wopt.data.meaning.targets import Shades
 from wopt.nets.designs import PatchDesign, rounded_up
 from wopt.nets.feed import LEVEL, SPREAD, reflected
 from wopt.nets.network import Network

@@ -8,7 +8,7 @@ import numpy as np
 
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import LabelledPage
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.operators.base import Operator
 from wopt.operators.tiling import in_batches

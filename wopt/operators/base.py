@@ -10,10 +10,10 @@ from wopt.base.files import PathLike
 from wopt.classifiers.base import likeliest
 from wopt.data.dataset import Dataset, SetLike, as_dataset
 from wopt.data.examples import input_pages, source_name
-from wopt.data.reading import Reading
-from wopt.data.task import Task
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import as_colours
 from wopt.data.tiles import Page, Tile
-from wopt.data.values import as_colours
 from wopt.data.windows import Window
 from wopt.operators import tiling
 

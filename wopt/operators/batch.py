@@ -16,9 +16,9 @@ from wopt.base.threads import thread_map
 from wopt.data.dataset import affordable_workers
 from wopt.data.examples import input_pages
 from wopt.data.image_writing import read_stamp, write_image
-from wopt.data.reading import Reading
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.values import as_colours
 from wopt.data.tiles import Page
-from wopt.data.values import as_colours
 from wopt.operators import tiling
 from wopt.operators.base import Operator
 from wopt.operators.jobs import Job

@@ -12,11 +12,11 @@ from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.survey import positive_class
-from wopt.data.targets import Classes, Shades
-from wopt.data.task import Task
+from wopt.data.meaning.survey import positive_class
+from wopt.data.meaning.targets import Classes, Shades
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import value_names
 from wopt.data.tiles import Tile
-from wopt.data.values import value_names
 from wopt.operators.answers import Answer, Applied, Contender
 from wopt.operators.base import Operator
 from wopt.operators.measures import Confusion, Deviation, Evaluation

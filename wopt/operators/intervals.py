@@ -9,9 +9,9 @@ from wopt.base.files import MARK, PathLike, read_text
 from wopt.classifiers.anatomy import intervals_of
 from wopt.classifiers.isi import HIT, ISI, MISS
 from wopt.data import trios_text, windows
-from wopt.data.inputs import InputKind
-from wopt.data.targets import Classes
-from wopt.data.task import Task
+from wopt.data.meaning.inputs import InputKind
+from wopt.data.meaning.targets import Classes
+from wopt.data.meaning.task import Task
 from wopt.data.trios_text import Line
 from wopt.features.places import pixel_offsets
 from wopt.features.raw_bits import RAWBitFeatureExtractor, from_words, to_words, word_count

@@ -11,9 +11,9 @@ from wopt.base.errors import WoptError
 from wopt.base.files import check_writable, not_ours
 from wopt.data.image_writing import read_stamp
 from wopt.data.images import IMAGE_SUFFIXES, Header, read_header
-from wopt.data.imageset import Imageset
-from wopt.data.task import Task
-from wopt.data.values import value_name
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import value_name
+from wopt.data.sets.imageset import Imageset
 
 log = logging.getLogger(__name__)
 

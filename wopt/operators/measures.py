@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from wopt.base.errors import WoptError
-from wopt.data.values import value_name
+from wopt.data.meaning.values import value_name
 
 
 class Outcomes(NamedTuple):

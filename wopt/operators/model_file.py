@@ -14,7 +14,7 @@ from wopt.base.component import Component, require
 from wopt.base.errors import WoptError
 from wopt.base.files import MARK, PathLike, atomic_write
 from wopt.base.limits import MAX_MODEL_BYTES, MAX_TEXT_BYTES
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.operators.base import Operator
 
 FORMAT_VERSION = 1

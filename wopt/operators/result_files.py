@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wopt.base.errors import WoptError
 from wopt.data.images import IMAGE_SUFFIXES, Header, read_header
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 
 Place = tuple[str, ...]  # folder names, then a stem
 

@@ -12,15 +12,15 @@ from wopt.base.files import PathLike
 from wopt.base.limits import MAX_CLASSES
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.fringes import FEW_VALUES, judge
-from wopt.data.ideals import Ideal
 from wopt.data.images import read_pages, to_grey
-from wopt.data.inputs import DEPTH_NAMES
-from wopt.data.survey import Survey
-from wopt.data.targets import Classes, nearest
+from wopt.data.meaning.fringes import FEW_VALUES, judge
+from wopt.data.meaning.ideals import Ideal
+from wopt.data.meaning.inputs import DEPTH_NAMES
+from wopt.data.meaning.survey import Survey
+from wopt.data.meaning.targets import Classes, nearest
+from wopt.data.meaning.two_tone import compact
+from wopt.data.meaning.values import as_colours, parse_value, value_name
 from wopt.data.tiles import Tile
-from wopt.data.two_tone import compact
-from wopt.data.values import as_colours, parse_value, value_name
 from wopt.operators.answers import Answer
 from wopt.operators.result_files import find_results
 

@@ -8,8 +8,8 @@ import numpy as np
 from wopt.base.errors import WoptError, whole_number
 from wopt.base.threads import thread_map
 from wopt.data.bitmap import Bitmap, Box
+from wopt.data.meaning.values import as_colours
 from wopt.data.tiles import Page, Tile
-from wopt.data.values import as_colours
 
 if TYPE_CHECKING:
     from wopt.operators.base import Operator

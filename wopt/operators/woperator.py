@@ -11,7 +11,7 @@ from wopt.base.errors import WoptError
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.tree import Tree
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window, WindowLike, as_window
 from wopt.features.base import Extractor, as_extractor

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.colors import PowerNorm, to_rgb
 from matplotlib.patheffects import withStroke
 
-from wopt.data.values import value_name
+from wopt.data.meaning.values import value_name
 from wopt.operators.curves import Curve
 from wopt.report.figures import BLUE, GREY, ORANGE, new_figure
 

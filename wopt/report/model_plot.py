@@ -14,7 +14,7 @@ from wopt.base.structure import kind_name
 from wopt.classifiers.anatomy import Intervals, intervals_of
 from wopt.combine.pattern import CombinationPattern
 from wopt.data import windows
-from wopt.data.values import value_name
+from wopt.data.meaning.values import value_name
 from wopt.features.places import pixel_offsets
 from wopt.operators.base import Image, Operator
 from wopt.operators.woperator import WOperator

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from wopt.base.files import MARK, PathLike, atomic_write
-from wopt.data.values import value_name
+from wopt.data.meaning.values import value_name
 from wopt.operators.base import Operator
 from wopt.operators.measures import Confusion
 from wopt.report import charts

@@ -7,9 +7,9 @@ import numpy as np
 
 from wopt.data.bitmap import Box, part_of
 from wopt.data.examples import LabelledPage
-from wopt.data.targets import Shades
-from wopt.data.task import Task
-from wopt.data.values import COLOUR, value_name
+from wopt.data.meaning.targets import Shades
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import COLOUR, value_name
 from wopt.report.figures import BLUE, ORANGE
 
 _STRAY = "#ff00ff"

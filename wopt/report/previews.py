@@ -13,7 +13,7 @@ from PIL import Image
 from wopt.base.threads import checkpoint
 from wopt.data.bitmap import Bitmap, Box, part_of
 from wopt.data.examples import LabelledPage
-from wopt.data.two_tone import Picture, TwoTone
+from wopt.data.meaning.two_tone import Picture, TwoTone
 from wopt.report.painters import Painter, packed, packed_pixels, unscored_colour
 
 _WHOLE_SIDE, _SPOT_SIDE = 480, 112

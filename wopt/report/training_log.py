@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from wopt.base.files import atomic_write
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.nets.session import Epoch, Preview
 from wopt.report.painters import class_colours, packed, packed_pixels, unscored_colour
 

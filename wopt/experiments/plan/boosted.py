@@ -17,8 +17,8 @@ from wopt.base.errors import WoptError
 from wopt.classifiers.boost import Boost
 from wopt.classifiers.boosting import Progress
 from wopt.data.examples import LabelledPage
-from wopt.data.splitting import group_numbers
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
+from wopt.data.sets.splitting import group_numbers
 from wopt.experiments.components import Spec, WindowSpec, build
 from wopt.experiments.methods import Count, Member, Method, Training
 from wopt.experiments.plan import held_out

@@ -14,7 +14,7 @@ from wopt.classifiers.boosting import Examples
 from wopt.data.bitmap import Bitmap, Box
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.base import Extractor
 from wopt.features.tables import Bits, Table

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
+from wopt.data.meaning.task import Task
+from wopt.data.parts import Part
 from wopt.data.pixels import CHANNELS
-from wopt.data.splits import Part
-from wopt.data.task import Task
 from wopt.features.bit_planes import MAX_UNIT
 
 Result = TypeVar("Result")

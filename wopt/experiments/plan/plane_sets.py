@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wopt.data.inputs import InputKind
+from wopt.data.meaning.inputs import InputKind
 from wopt.data.pixels import CHANNELS
 from wopt.experiments.plan.fingerprint import Strokes
 

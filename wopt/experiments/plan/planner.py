@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from wopt.base.threads import job_count
 from wopt.data.dataset import Dataset
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.experiments.methods import Method, Training
 from wopt.experiments.plan import held_out
 from wopt.experiments.plan.boosted import BoostedMethod, Boosting

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.task import Task
+from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.computed import ChannelExtractor
 from wopt.features.tables import Values

@@ -11,15 +11,15 @@ import msgspec
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.facts import IdealFacts, InputFacts, PageFacts
-from wopt.data.fringes import FEW_VALUES, Look, not_flat
-from wopt.data.inputs import InputKind
-from wopt.data.masks import no_ink
-from wopt.data.polarity import common_ink
-from wopt.data.reading import Ink, Reading
-from wopt.data.targets import Classes, Shades, check_class_count, nearest
-from wopt.data.task import Task
-from wopt.data.values import COLOUR, parse_ignored, parse_value, value_name, value_names
+from wopt.data.meaning.facts import IdealFacts, InputFacts, PageFacts
+from wopt.data.meaning.fringes import FEW_VALUES, Look, not_flat
+from wopt.data.meaning.inputs import InputKind
+from wopt.data.meaning.masks import no_ink
+from wopt.data.meaning.polarity import common_ink
+from wopt.data.meaning.reading import Ink, Reading
+from wopt.data.meaning.targets import Classes, Shades, check_class_count, nearest
+from wopt.data.meaning.task import Task
+from wopt.data.meaning.values import COLOUR, parse_ignored, parse_value, value_name, value_names
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
+from wopt.data.meaning.polarity import is_plainly_inverted, lean, opposite, plain_ink
+from wopt.data.meaning.reading import Binarize, Ink, Reading
+from wopt.data.meaning.two_tone import Picture, TwoTone, unpacked
 from wopt.data.pixels import to_grey
-from wopt.data.polarity import is_plainly_inverted, lean, opposite, plain_ink
-from wopt.data.reading import Binarize, Ink, Reading
-from wopt.data.two_tone import Picture, TwoTone, unpacked
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap, Box
-from wopt.data.two_tone import Picture, TwoTone
-from wopt.data.values import colour_values
+from wopt.data.meaning.two_tone import Picture, TwoTone
+from wopt.data.meaning.values import colour_values
 from wopt_ext import kernels
 
 _MOST_CODES = 2**16

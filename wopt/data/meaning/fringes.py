@@ -8,8 +8,8 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.base.limits import MAX_CLASSES
 from wopt.data.bitmap import Bitmap
-from wopt.data.ideals import Ideal
-from wopt.data.values import COLOUR, as_colours, value_names
+from wopt.data.meaning.ideals import Ideal
+from wopt.data.meaning.values import COLOUR, as_colours, value_names
 
 FEW_VALUES = 8  # so few are labels, unless they are black, white and a fringe
 _VALUES_AFTER_HALVING = 5  # a black and white image

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 
 
 def split_set(

@@ -9,7 +9,7 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
-from wopt.data import set_file
+from wopt.data.sets import set_file
 
 Source = str | np.ndarray
 Examples = Iterable[Sequence[Any]]

@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from wopt.base.errors import WoptError
 from wopt.base.limits import MAX_CLASSES
-from wopt.data.fringes import Look, judge
-from wopt.data.ideals import Ideal
-from wopt.data.inputs import DEPTH_NAMES, Depth
-from wopt.data.values import COLOUR, as_colours, value_name, value_names
+from wopt.data.meaning.fringes import Look, judge
+from wopt.data.meaning.ideals import Ideal
+from wopt.data.meaning.inputs import DEPTH_NAMES, Depth
+from wopt.data.meaning.values import COLOUR, as_colours, value_name, value_names
 
 
 class IdealValues(np.ndarray):

@@ -6,8 +6,8 @@ import numpy as np
 
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
+from wopt.data.meaning.two_tone import Picture, TwoTone
 from wopt.data.pixels import to_grey
-from wopt.data.two_tone import Picture, TwoTone
 
 
 class Special(Enum):

@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from wopt.data.bitmap import Bitmap
-from wopt.data.reading import Ink
+from wopt.data.meaning.reading import Ink
 
 _BLOCK = 32
 _FEWEST_PIXELS = 256  # a smaller page may be mostly ink by chance

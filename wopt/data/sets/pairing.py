@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
-from wopt.data.imageset import Imageset
-from wopt.data.listing import Listing, Tokens, tokens
+from wopt.data.sets.imageset import Imageset
+from wopt.data.sets.listing import Listing, Tokens, tokens
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage
-from wopt.data.fringes import Look, judge
-from wopt.data.inputs import binarized, describe
-from wopt.data.masks import Special
-from wopt.data.polarity import lean
-from wopt.data.reading import Ink, Reading
-from wopt.data.two_tone import Picture, TwoTone
-from wopt.data.values import COLOUR, parse_ignored
+from wopt.data.meaning.fringes import Look, judge
+from wopt.data.meaning.inputs import binarized, describe
+from wopt.data.meaning.masks import Special
+from wopt.data.meaning.polarity import lean
+from wopt.data.meaning.reading import Ink, Reading
+from wopt.data.meaning.two_tone import Picture, TwoTone
+from wopt.data.meaning.values import COLOUR, parse_ignored
 
 _KEPT_SHADES = 300  # enough to see that they are no classes
 

@@ -9,8 +9,8 @@ from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
 from wopt.data.examples import ExamplePage, LabelledPage
-from wopt.data.facts import PageFacts
-from wopt.data.task import Task
+from wopt.data.meaning.facts import PageFacts
+from wopt.data.meaning.task import Task
 
 Region = Callable[[ExamplePage], Bitmap]
 

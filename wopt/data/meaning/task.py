@@ -8,13 +8,13 @@ import numpy as np
 from wopt.base.component import require
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
-from wopt.data.inputs import InputKind
-from wopt.data.masks import Mask, inside_of
-from wopt.data.reading import Reading
-from wopt.data.targets import Classes, Shades
+from wopt.data.meaning.inputs import InputKind
+from wopt.data.meaning.masks import Mask, inside_of
+from wopt.data.meaning.reading import Reading
+from wopt.data.meaning.targets import Classes, Shades
+from wopt.data.meaning.two_tone import Picture
+from wopt.data.meaning.values import COLOUR
 from wopt.data.tiles import Page
-from wopt.data.two_tone import Picture
-from wopt.data.values import COLOUR
 
 
 class Task(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
