@@ -51,7 +51,7 @@ def check_set(imageset: Imageset, reading: Reading) -> Findings:
 @contextmanager
 def _collecting(warnings: list[str]) -> Iterator[None]:
     """Keep what training would warn of, in place of logging it."""
-    loggers = [logging.getLogger(f"wopt.data.{name}") for name in ("survey", "inputs")]
+    loggers = [logging.getLogger(f"wopt.data.meaning.{name}") for name in ("survey", "inputs")]
 
     def keep(record: logging.LogRecord) -> bool:
         warnings.append(record.getMessage())
