@@ -24,7 +24,7 @@ bench: $(VENV)/installed
 	$(BIN)/python benchmarks/learners.py $(DATA)
 	$(BIN)/python benchmarks/train.py $(DATA)
 
-$(VENV)/installed-dev: EXTRAS := [dev,nets]
+$(VENV)/installed-dev: EXTRAS := [dev,nets,cluster]
 $(VENV)/installed $(VENV)/installed-dev: $(BUILD_INPUTS)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(EXTRAS)"

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from wopt.data.image_writing import write_image
-from wopt.data.imageset import Imageset
+from wopt.data.sets.imageset import Imageset
 
 SEED = 0
 HEIGHT, WIDTH, MARGIN, LEADING, TYPE_SIZE = 312, 376, 14, 13.5, 14  # in pixels of the scan

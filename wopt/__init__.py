@@ -7,6 +7,7 @@ from typing import Any
 _MODULES = {
     "base.errors": ["WoptError"],
     "base.registry": ["register"],
+    "base.spread": ["use_scheduler"],
     "base.threads": ["use_jobs"],
     "data.dataset": ["Dataset"],
     "data.images": ["read_image"],

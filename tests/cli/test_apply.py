@@ -111,7 +111,34 @@ def test_bad_images_are_reported_and_the_rest_are_done():
     }
     assert failed.keys() == causes.keys()
     assert all(causes[name] in problem and problem in result.stderr for name, problem in failed.items())
-    assert files() == ["a.png", "z.png"]
+    assert files() == ["a.png", "wopt-failed.json", "z.png"]
+
+
+def test_failures_can_be_run_again(monkeypatch):
+    for name in ("in/book/b.png", "in/c.png", "more/d.png"):
+        save(name, scan(INK))
+    assert "out/wopt-failed.json" in run("apply m.wopt in -o out", 1).stdout
+    run("apply m.wopt more -o out", 1)
+    save("in/book/b.png", INK)
+    monkeypatch.chdir("out")
+    assert json.loads(run("apply ../m.wopt wopt-failed.json -o . --json", 1).stdout)["written"] == 1
+    assert files(".") == ["a.png", "book/b.png", "wopt-failed.json"]
+    run("apply ../m.wopt wopt-failed.json -o . --binarize otsu --ink black")
+    assert files(".") == ["a.png", "book/b.png", "c.png", "d.png"]
+
+
+@pytest.mark.parametrize("place", ["../x", "/x", ""])
+def test_a_list_of_failures_writes_only_within_the_folder(place):
+    Path("x.json").write_text(json.dumps({"format": "", "failed": [{"input": "in/a.tif", "place": place}]}))
+    assert "within the output folder" in run("apply m.wopt x.json -o out", 1).stderr
+
+
+def test_earlier_results_are_inputs_only_when_named():
+    run("apply m.wopt in -o in/first")
+    assert "own results" in run("apply m.wopt in in/a.tif -o in/second").stderr
+    assert files("in/second") == ["a.png"]
+    run("apply m.wopt in/first -o out")
+    assert files() == ["a.png"]
 
 
 @pytest.mark.parametrize("other", ["in/a.png", "in/A.gif", "more/a.tif"])

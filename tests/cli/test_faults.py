@@ -52,7 +52,7 @@ def test_a_full_disk_leaves_nothing(line):
     assert process.returncode == 1
     assert "cannot be written" in errors
     assert "Traceback" not in errors
-    assert not list(Path("out").iterdir())
+    assert {path.name for path in Path("out").iterdir()} <= {"wopt-failed.json"}
 
 
 @pytest.mark.parametrize(

@@ -28,14 +28,20 @@ def read_text(path: PathLike) -> str:
 
 
 @contextmanager
-def atomic_write(path: PathLike) -> Iterator[Path]:
+def atomic_write(path: PathLike, tag: str = "") -> Iterator[Path]:
     """Yield a scratch path, which takes the final name only once the block has succeeded."""
     path = Path(path)
-    with _scratch_beside(path) as scratch:
+    with _scratch_beside(path, tag) as scratch:
         yield scratch
         with scratch.open("r+b") as file:
             os.fsync(file.fileno())
         scratch.replace(path.resolve())
+
+
+def remove_scratch(folder: Path, tag: str) -> None:
+    """Remove what writes with this tag have left behind, and leave those of other runs."""
+    for scratch in folder.glob(f".wopt-{tag}*.part"):
+        scratch.unlink(missing_ok=True)
 
 
 def check_writable(path: PathLike) -> None:
@@ -63,14 +69,14 @@ def _is_marked(path: Path) -> bool:
 
 
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
+def _scratch_beside(path: Path, tag: str = "") -> Iterator[Path]:
     try:
         if path.exists() and not path.is_file():
             raise WoptError(f"{path}: expected the name of a file to write, found a folder or a device.")
         folder = path.resolve().parent
         folder.mkdir(parents=True, exist_ok=True)
         # No image suffix: what a killed run leaves behind must not be taken for a picture.
-        scratch = folder / f".wopt-{os.urandom(6).hex()}.part"
+        scratch = folder / f".wopt-{tag}{os.urandom(6).hex()}.part"
         scratch.touch(exist_ok=False)
         try:
             yield scratch

@@ -10,6 +10,7 @@ from wopt.cli import options
 from wopt.cli.terminal import Terminal
 from wopt.data.meaning.reading import Reading
 from wopt.operators.batch import Batch
+from wopt.operators.failures import FAILURES
 from wopt.operators.jobs import plan_jobs
 from wopt.operators.model_file import load
 
@@ -24,6 +25,7 @@ from wopt.operators.model_file import load
 @options.overwrite
 @options.inputs
 @options.terminal
+@options.scheduler
 def command(
     model: Path,
     sources: tuple[Path, ...],
@@ -41,6 +43,7 @@ def command(
     Examples:
       wopt apply model.wopt page.png -o results
       wopt apply model.wopt scans -o results --include "*.tif" --probabilities
+      wopt apply model.wopt results/wopt-failed.json -o results
     """
     operator = load(model)
     batch = Batch(operator, Reading().updated(**reading), model, skip_existing)
@@ -48,16 +51,11 @@ def command(
         sources, output, operator.task, probabilities=probabilities, include=include, overwrite=overwrite
     )
     outcome = batch.run(jobs)
-    for message in outcome.failed.values():
-        click.echo(f"Error: {message}", err=True)
-    failed = [{"input": path, "problem": message} for path, message in outcome.failed.items()]
-    result = {
-        "folder": output,
-        "written": len(outcome.written),
-        "skipped": len(outcome.skipped),
-        "failed": failed,
-    }
-    terminal.show(result, _lines)
+    for failure in outcome.failed:
+        click.echo(f"Error: {failure.problem}", err=True)
+    failed = [{"input": failure.input, "problem": failure.problem} for failure in outcome.failed]
+    result = {"folder": output, "written": outcome.written, "skipped": outcome.skipped, "failed": failed}
+    terminal.show(result | ({"failures": output / FAILURES} if failed else {}), _lines)
     if failed:
         raise SystemExit(1)
 
@@ -66,3 +64,5 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
     others = {"up to date": result["skipped"], "failed": len(result["failed"])}
     notes = "".join(f"; {count} {what}" for what, count in others.items() if count)
     yield f"Wrote {result['written']} result{'s' * (result['written'] != 1)} to {result['folder']}{notes}."
+    if result["failed"]:
+        yield f"To try the failures again, give {result['failures']} in place of the inputs."

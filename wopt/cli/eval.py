@@ -31,6 +31,7 @@ from wopt.report.evaluating import evaluate, output_files
 @options.labels
 @options.ideals
 @options.terminal
+@options.scheduler
 def command(subject: Path, test: str, per_image: bool, terminal: Terminal, **settings: Any) -> None:
     """Score a model, or any tool's results, on a test set.
 

@@ -42,6 +42,7 @@ def _lambdas(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option("--plot", type=options.FILE, metavar="FILE", help="Draw the progress, as PNG, SVG or PDF.")
 @options.training
 @options.terminal
+@options.scheduler
 def command(
     level1: str,
     level2: str | None,

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from wopt.base.spread import use_scheduler
 from wopt.cli.terminal import Terminal
 
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -45,6 +46,18 @@ def terminal(function: Callable[..., Any]) -> Any:
         terminal = Terminal(as_json, quiet)
         with terminal.working(jobs):
             function(terminal=terminal, **arguments)
+
+    return command
+
+
+def scheduler(function: Callable[..., Any]) -> Any:
+    """Adds --scheduler, and runs the command with that cluster."""
+
+    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://HOST:8786.")
+    @wraps(function)
+    def command(scheduler: str | None, **arguments: Any) -> None:
+        with use_scheduler(scheduler):
+            function(**arguments)
 
     return command
 

@@ -10,8 +10,8 @@ from wopt.base.errors import WoptError
 from wopt.cli import options
 from wopt.cli.summaries import training_lines
 from wopt.cli.terminal import Terminal
-from wopt.experiments.config import Config
-from wopt.experiments.run import FILES, run_config
+from wopt.experiments.run import FILES, Run
+from wopt.experiments.search.grid import read_variants
 
 
 @click.command("run")
@@ -26,22 +26,27 @@ from wopt.experiments.run import FILES, run_config
 @options.ideals
 @options.overwrite
 @options.terminal
+@options.scheduler
 def command(
     path: Path, output: Path | None, data: Path | None, overwrite: bool, terminal: Terminal, **rest: Any
 ) -> None:
     """Train, test and plot, leaving a folder with the config, model, measures and results.
 
+    Of a config's grid of settings, cross-validation on the training images picks one.
+
     \b
-    Example:
+    Examples:
       wopt run configs/nilc.yaml -o runs/first
+      wopt run configs/grid.yaml
     """
-    config = Config.read(path).overridden(**rest)
+    variants = read_variants(path, **rest)
+    config = variants[0].config
     if config.data.training is None:
         raise WoptError(f"{path}: names no data.training. Add it, or run: wopt train SET -c {path} -o MODEL")
     if data is not None:
-        config = replace(config, data=config.data.mapped(lambda name: str(data / Path(name).name)))
+        sets = config.data.mapped(lambda name: str(data / Path(name).name))
+        variants = [each._replace(config=replace(each.config, data=sets)) for each in variants]
     folder = output or Path(config.output or Path("runs", path.stem))
     if (folder / FILES["config"]).resolve() == path.resolve():
         raise WoptError(f"{path}: the run would replace this config with its own. Give -o another folder.")
-    trained, files = run_config(config, folder, overwrite)
-    terminal.show(trained.summary() | {"files": files}, training_lines)
+    terminal.show(Run(folder, overwrite).perform(variants), training_lines)

@@ -10,6 +10,8 @@ _PER_IMAGE = ("error", "accuracy", "precision", "recall", "specificity", "f1", "
 
 def training_lines(result: dict[str, Any]) -> Iterator[str]:
     only = "; only the ink is classified" if result["ink_only"] else ""
+    if "cross_validation" in result:
+        yield from _search_lines(result["cross_validation"])
     yield from result.get("plan", ())
     yield f"Input: {result['input']}{only}"
     yield f"Output: {result['output']}"
@@ -36,6 +38,18 @@ def file_lines(files: dict[str, Any]) -> Iterator[str]:
     yield ""
     for role, path in files.items():
         yield f"{('CSV' if role == 'csv' else role.capitalize()) + ':':<10}{path}"
+
+
+def _search_lines(search: dict[str, Any]) -> Iterator[str]:
+    yield f"Cross-validation on the training images, in {search['folds']} folds:"
+    headings = [*search["rows"][0]["settings"], search["measure"], "deviation", "training, s", ""]
+    figures = "mean", "deviation", "training_seconds"
+    rows = (
+        [*map(str, row["settings"].values()), *map(row.get, figures), "chosen" * row["chosen"]]
+        for row in search["rows"]
+    )
+    yield from table(headings, rows)
+    yield ""
 
 
 def _network_line(network: dict[str, Any]) -> str:

@@ -19,6 +19,8 @@ def config_from(
 ) -> Config:
     """Sets named on the command line replace all of the config's, which belong with other data."""
     config = Config() if path is None else Config.read(path)
+    if config.grid or config.cross_validation:
+        raise WoptError(f"{path}: has a grid or cross-validation, which only `wopt run {path}` does.")
     return replace(config.overridden(**options), data=Data(training=first, level2=second, test=test))
 
 

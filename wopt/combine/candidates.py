@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wopt.base.errors import whole_number
-from wopt.base.threads import thread_map
+from wopt.base.spread import spread_map
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.tree import Tree
 from wopt.data.dataset import Dataset, SetLike, as_dataset
@@ -22,7 +22,7 @@ Parts = tuple[Classifier | type[Classifier], Extractor | type[Extractor]]
 
 
 class RandomOperators:
-    """A `make_operators` for `nilc`. It trains a few operators ahead, in threads.
+    """A `make_operators` for `nilc`. It trains a few operators ahead, in threads or on a cluster.
 
     Candidates take their (classifier, extractor) from `families` in turn.
     """
@@ -42,7 +42,7 @@ class RandomOperators:
             dataset.domain = Domain(window)
         random = np.random.RandomState(self.seed)
         untrained = (self._operator(number, window, random) for number in islice(count(), most))
-        return thread_map(lambda operator: operator.train(dataset), untrained, most_workers=_workers(dataset))
+        return spread_map(lambda operator: operator.train(dataset), untrained, most_threads=_workers(dataset))
 
     def _operator(self, number: int, domain: Window, random: np.random.RandomState) -> WOperator:
         window = random_win(domain, self.points, self.include_center, random)

@@ -1,6 +1,6 @@
 """NILC on the fly: candidates are trained on one set, and chosen and combined on another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -57,7 +57,8 @@ def nilc(
         )
     first.domain = Domain(window)
     judge = _SecondSet(second, second.task_after(first.task), first.domain, probabilities)
-    made = (make_operators or RandomOperators(seed=first.reading.seed))(first, window)
+    make = make_operators or RandomOperators(seed=first.reading.seed)
+    made = make(first, window, max_iter) if isinstance(make, RandomOperators) else make(first, window)
     operators: list[Operator] = []
     arriving = iter(track(islice(made, max_iter), "Candidates", max_iter))
 
@@ -76,7 +77,7 @@ def nilc(
         judge.arrange(merged=False)
         indices, vote, progress = attempt()
     finally:
-        if hasattr(made, "close") and (make_operators is None or isinstance(make_operators, RandomOperators)):
+        if isinstance(make, RandomOperators) and isinstance(made, Generator):
             made.close()  # stops the candidates that are being trained ahead
     assert vote
     pattern = CombinationPattern(*(operators[index] for index in indices), probabilities=probabilities)

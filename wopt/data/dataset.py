@@ -11,6 +11,7 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
 from wopt.base.progress import track
+from wopt.base.spread import spread_map
 from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage, LabelledPage, example_pages
@@ -21,13 +22,16 @@ from wopt.data.meaning.reading import Reading
 from wopt.data.meaning.survey import Survey
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import colour_values
-from wopt.data.sets.imageset import Examples, Imageset, as_imageset
+from wopt.data.sets.imageset import Example, Examples, Imageset, as_imageset
 
 Result = TypeVar("Result")
 SetLike = PathLike | Examples
 
 _SHARE_FOR_PAGES = 0.25  # of the memory budget
 _WORKING_BYTES_PER_PIXEL = 6
+_PIXELS_PER_TASK = 2**23
+
+_room_lock = Lock()
 
 
 class Dataset(Imageset):
@@ -42,7 +46,6 @@ class Dataset(Imageset):
         self.domain: Any = None  # RAW features within this `Domain` are extracted once
         self._kept: dict[int, list[ExamplePage]] = {}
         self._room = self.reading.memory * 2**20 * _SHARE_FOR_PAGES * keep_pages
-        self._room_lock = Lock()
         self._largest_page = 0
 
     @property
@@ -95,10 +98,17 @@ class Dataset(Imageset):
 
     def map(self, task: Task, function: Callable[[LabelledPage], Result], label: str) -> list[Result]:
         """Call `function` on each page, in threads."""
-        pages = self._map(
-            lambda page: function(LabelledPage(page, task, self.reading, self.region(page))), label
-        )
-        return list(chain.from_iterable(pages))
+        return list(chain.from_iterable(self._map(lambda page: function(self._labelled(page, task)), label)))
+
+    def spread(self, task: Task, function: Callable[[LabelledPage], Result], label: str) -> Iterator[Result]:
+        """As `map`, but lazily, and on a cluster if one is in use."""
+
+        def on_example(number: int) -> list[Result]:
+            return [function(self._labelled(page, task)) for page in self.pages_of(number)]
+
+        threads, per_task = self._affordable_workers(), pages_per_task(self._largest_page)
+        results = spread_map(on_example, range(len(self)), most_threads=threads, most_per_task=per_task)
+        return chain.from_iterable(track(results, label, len(self)))
 
     def original_number(self, number: int) -> int:
         """An example's number in the set that this one is part of."""
@@ -107,6 +117,15 @@ class Dataset(Imageset):
     def region(self, page: ExamplePage) -> Bitmap | None:
         """The part of the page that belongs to this dataset, if not all does."""
         return None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, as on a cluster's worker, reads the files for itself, from any current folder."""
+        examples = [Example(*map(_absolute, example)) for example in self]
+        room = self._room + sum(page.nbytes for pages in list(self._kept.values()) for page in pages)
+        return self.__dict__ | {"_examples": examples, "_kept": {}, "_room": room}
+
+    def _labelled(self, page: ExamplePage, task: Task) -> LabelledPage:
+        return LabelledPage(page, task, self.reading, self.region(page))
 
     def _map(self, function: Callable[[ExamplePage], Result], label: str) -> Iterable[list[Result]]:
         def on_example(number: int) -> list[Result]:
@@ -126,7 +145,7 @@ class Dataset(Imageset):
             else:
                 kept = None
             yield page
-        with self._room_lock:
+        with _room_lock:
             if kept and (size := sum(page.nbytes for page in kept)) <= self._room:
                 self._kept[number], self._room = kept, self._room - size
 
@@ -139,6 +158,10 @@ class Dataset(Imageset):
         return affordable_workers(self.reading, self._largest_page)
 
 
+def _absolute(source: Any) -> Any:
+    return str(Path(source).absolute()) if isinstance(source, str) else source
+
+
 def _stored_bytes(source: str | np.ndarray) -> int:
     try:
         return source.nbytes if isinstance(source, np.ndarray) else Path(source).stat().st_size
@@ -149,6 +172,11 @@ def _stored_bytes(source: str | np.ndarray) -> int:
 def affordable_workers(reading: Reading, page_pixels: int) -> int:
     """How many pages may be worked on at once."""
     return max(1, reading.memory * 2**20 // (_WORKING_BYTES_PER_PIXEL * page_pixels))
+
+
+def pages_per_task(page_pixels: int) -> int:
+    """Enough to hide the time that a cluster spends on each task."""
+    return _PIXELS_PER_TASK // page_pixels + 1
 
 
 def as_dataset(examples: SetLike, *, keep_pages: bool = True, **reading: Any) -> Dataset:

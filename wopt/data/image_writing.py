@@ -21,6 +21,7 @@ def write_image(
     dpi: Dpi | None = None,
     palette: np.ndarray | None = None,
     stamp: str | None = None,
+    scratch_tag: str = "",
 ) -> None:
     """Write atomically, in the format that the suffix names. A TIFF takes its pages one at a time.
 
@@ -34,7 +35,7 @@ def write_image(
         if palette.shape[1:] != (3,) or not 1 <= len(palette) <= 256:
             raise WoptError(f"{path}: expected a palette of 1 to 256 RGB colours, found {palette.shape}.")
     checked = _checked_pages(path, pages, palette)
-    with atomic_write(path) as scratch:
+    with atomic_write(path, scratch_tag) as scratch:
         if suffix == ".png":
             from wopt.data.formats import png
 

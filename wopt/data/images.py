@@ -46,6 +46,7 @@ class Header:
     pages: int
     dpi: tuple[float, float] | None  # horizontal, vertical
     palette: np.ndarray | None  # (n, 3) uint8
+    stamp: str | None  # if wopt wrote it
 
 
 def read_header(path: PathLike) -> Header:
@@ -55,7 +56,7 @@ def read_header(path: PathLike) -> Header:
         shape, dpi = first.shape, picture.dpi
         if swaps_axes(first.orientation):
             shape, dpi = shape[::-1], dpi and dpi[::-1]
-        return Header(shape, len(picture.pages), dpi, picture.palette)
+        return Header(shape, len(picture.pages), dpi, picture.palette, picture.stamp)
 
 
 def read_pages(source: PathLike | np.ndarray) -> Iterator[np.ndarray]:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -33,6 +33,12 @@ class Data(Section, frozen=True, kw_only=True):
         return Data(**{key: change(name) for key, name in asdict(self).items() if name is not None})
 
 
+class CrossValidation(Section, frozen=True, kw_only=True):
+    folds: Annotated[int, Meta(ge=2)] | None = None
+    group: str | None = None
+    measure: Literal["error", "f1", "mean_f1", "mean_iou", "psnr"] = "error"
+
+
 class Config(Section, frozen=True, kw_only=True):
     data: Data = Data()
     reading: Reading = Reading()
@@ -41,23 +47,29 @@ class Config(Section, frozen=True, kw_only=True):
     time_limit: Annotated[float, Meta(gt=0)] | None = None
     skip_border: bool = False
     output: str | None = None
+    grid: dict[str, list[Any]] = {}  # noqa: RUF012
+    cross_validation: CrossValidation | None = None
 
     @staticmethod
     def read(path: PathLike) -> "Config":
         """Paths in the file are relative to it."""
         from wopt.experiments.yaml_file import read_yaml
 
-        content, folder = read_yaml(path), Path(path).parent.resolve()
+        content = read_yaml(path)
         try:
-            config = schema.convert(content, Config)
-            return replace(
-                config,
-                data=config.data.mapped(lambda name: resolved_path(name, folder)),
-                operator=config.operator.resolved(folder),
-                output=config.output and resolved_path(config.output, folder),
-            )
+            return Config.of(content, Path(path).parent.resolve())
         except WoptError as error:
             raise WoptError(f"{path}: {error}") from None
+
+    @staticmethod
+    def of(content: Any, folder: Path) -> "Config":
+        config = schema.convert(content, Config)
+        return replace(
+            config,
+            data=config.data.mapped(lambda name: resolved_path(name, folder)),
+            operator=config.operator.resolved(folder),
+            output=config.output and resolved_path(config.output, folder),
+        )
 
     def write(self, path: PathLike) -> None:
         from wopt.experiments.yaml_file import write_yaml

@@ -10,19 +10,21 @@ from typing import Any
 import msgspec
 
 from wopt.base.errors import WoptError
+from wopt.base.extras import require_package
 from wopt.base.files import PathLike, check_writable
-from wopt.data.dataset import Dataset
+from wopt.data.dataset import Dataset, SetLike
 from wopt.data.meaning.task import Task
 from wopt.experiments.config import AnyMethod, Config
 from wopt.experiments.methods import Training, deadline_for
 from wopt.experiments.network import SNAPSHOT
-from wopt.nets.extra import require_package
 from wopt.operators.base import Operator
 from wopt.operators.evaluation import evaluate
 from wopt.operators.measures import Evaluation
 from wopt.operators.model_file import save
 
 log = logging.getLogger(__name__)
+
+CheckTest = Callable[[str, Task], None]  # takes the test set's name, and the training set's task
 
 _SHOWN = ("plan", "stages", "context", "threshold", "held_out", "held_out_by", "network", "contest")
 
@@ -53,38 +55,19 @@ def train_config(
     config: Config,
     model_path: PathLike | None = None,
     *,
-    check: Callable[[Task], None] = lambda task: None,
+    check: CheckTest = lambda test, task: None,
     started: float | None = None,
     folder: Path | None = None,
     resume: bool = False,
     evaluate: Callable[[Operator, Dataset, bool], Evaluation] = evaluate,
 ) -> Trained:
-    """Every set is checked before training starts. With a test set, so is whatever `check` looks at."""
-    started, data, reading = started or time.monotonic(), config.data, config.seeded_reading
-    if config.time_limit and not config.operator.keeps_time:
-        raise WoptError(
-            "Only the automatic plan, networks and the method 'boosted' can keep a time limit. Leave it out."
-        )
-    if config.operator.has_network:
-        require_package()
-        if folder:
-            check_writable(folder / SNAPSHOT)
-    elif resume:
+    started = started or time.monotonic()
+    check_method(config)
+    if resume and not config.operator.has_network:
         raise WoptError("Only a network's training can be resumed. Leave out --resume.")
-    if data.training is None:
-        raise WoptError(
-            "No training set is named. Give one on the command line, or as data.training in the config."
-        )
-    training = Training(
-        Dataset(data.training, reading), None if data.level2 is None else Dataset(data.level2, reading)
-    )
-    if not config.operator.has_levels:
-        training = Training(training.whole, None)
-    test = None if data.test is None else Dataset(data.test, reading)
-    if test:
-        test.check(training.first.task)
-        check(training.first.task)
-
+    if folder:
+        check_writable(folder / SNAPSHOT)
+    training, test = checked_sets(config, check)
     deadline = deadline_for(config.time_limit, started)
     operator = config.operator.train(training._replace(deadline=deadline, folder=folder, resume=resume))
     config.operator.note_in(operator)
@@ -100,3 +83,34 @@ def train_config(
         if model_path is not None:
             save(operator, model_path)
     return trained
+
+
+def check_method(config: Config) -> None:
+    if config.time_limit and not config.operator.keeps_time:
+        raise WoptError(
+            "Only the automatic plan, networks and the method 'boosted' can keep a time limit. Leave it out."
+        )
+    if config.operator.has_network:
+        require_package("torch", "Networks")
+
+
+def checked_sets(config: Config, check: CheckTest) -> tuple[Training, Dataset | None]:
+    """Find now, and not after training, what would stop the test, and whatever else `check` looks for."""
+    data = config.data
+    if data.training is None:
+        raise WoptError(
+            "No training set is named. Give one on the command line, or as data.training in the config."
+        )
+    training = training_for(config, data.training, data.level2)
+    if data.test is None:
+        return training, None
+    test = Dataset(data.test, config.seeded_reading)
+    test.check(training.first.task)
+    check(data.test, training.first.task)
+    return training, test
+
+
+def training_for(config: Config, first: SetLike, second: SetLike | None) -> Training:
+    reading = config.seeded_reading
+    training = Training(Dataset(first, reading), None if second is None else Dataset(second, reading))
+    return training if config.operator.has_levels else Training(training.whole, None)

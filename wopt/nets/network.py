@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from wopt.base.component import require, require_array
 from wopt.base.errors import WoptError
+from wopt.base.extras import require_package
 from wopt.data.bitmap import Box
 from wopt.data.dataset import Dataset, SetLike, as_dataset
 from wopt.data.meaning.targets import Shades
@@ -16,7 +17,6 @@ from wopt.data.meaning.task import Task
 from wopt.data.parts import split
 from wopt.data.tiles import Page, Tile
 from wopt.nets.designs import AnyDesign, checked, rounded_up
-from wopt.nets.extra import require_package
 from wopt.nets.feed import Channel, ContrastBy, Feed
 from wopt.nets.recipe import Recipe
 from wopt.nets.session import Session
@@ -48,10 +48,19 @@ class Network(Operator):
         self.channel: Channel = checked(channel, Channel)
         self.contrast: ContrastBy | None = checked(contrast, ContrastBy | None)
         self.weights: dict[str, np.ndarray] = {}
-        require_package()
+        require_package("torch", "Networks")
 
     def settings(self) -> dict[str, Any]:
         return msgspec.to_builtins(super().settings())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own module, on the device that its machine has."""
+        return {name: value for name, value in self.__dict__.items() if name != "module"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if self._task is not None:
+            self.bind(self._task)
 
     @property
     def reach(self) -> int:

@@ -5,8 +5,8 @@ import json
 import warnings
 
 from wopt.base.errors import WoptError
+from wopt.base.extras import require_package
 from wopt.base.files import MARK, PathLike, atomic_write
-from wopt.nets.extra import require_package
 from wopt.nets.network import Network
 from wopt.operators.base import Operator
 

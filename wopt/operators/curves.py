@@ -9,6 +9,8 @@ import numpy as np
 _BINS_PER_UNIT, _LIMIT = 256, 17
 _BINS = 2 * _LIMIT * _BINS_PER_UNIT + 1
 
+_lock = Lock()
+
 
 class Curve(NamedTuple):
     """One class against the rest, as the threshold falls. The first point is that of giving it nowhere."""
@@ -31,7 +33,10 @@ class ScoreHistogram:
     """How one class's score is spread over its own pixels, and over the rest. Threads may share it."""
 
     def __init__(self) -> None:
-        self._counts, self._lock = np.zeros((_BINS, 2), np.int64), Lock()
+        self._counts = np.zeros((_BINS, 2), np.int64)
+
+    def merge(self, other: "ScoreHistogram") -> None:
+        self._counts += other._counts
 
     def add(self, scores: np.ndarray, is_member: np.ndarray, pixels: np.ndarray | None = None) -> None:
         """Each score is that of one pixel, unless `pixels` counts them."""
@@ -40,7 +45,7 @@ class ScoreHistogram:
             log_odds = np.fmin(np.fmax(np.log(chances / (1 - chances)), -_LIMIT), _LIMIT)  # NaN goes lowest
         cells = ((log_odds + _LIMIT) * _BINS_PER_UNIT).astype(np.intp) * 2 + is_member
         counts = np.bincount(cells, pixels, 2 * _BINS).astype(np.int64, copy=False)
-        with self._lock:
+        with _lock:
             self._counts += counts.reshape(_BINS, 2)
 
     def curve(self) -> Curve | None:

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,14 @@ class _Scored(NamedTuple):
     score: Score
     region: str
     digest: int
+    notes: Any = None
+
+
+class Onlooker(NamedTuple):
+    """`compare` scores a page wherever it is, and takes notes. `collect` gets each page's, here."""
+
+    compare: Callable[[LabelledPage, Bitmap, Answer], tuple[Score, Any]]
+    collect: Callable[[Any], None]
 
 
 def compare(page: LabelledPage, scored: Bitmap, answer: Answer) -> Score:
@@ -43,24 +51,25 @@ def evaluate(
     subject: Operator | Contender,
     dataset: Dataset,
     skip_border: SkipBorder = False,
-    compare: Callable[[LabelledPage, Bitmap, Answer], Score] = compare,
+    onlooker: Onlooker | None = None,
 ) -> Evaluation:
-    """A report passes its own `compare`, to look on as each page is scored."""
     contender = Applied(subject) if isinstance(subject, Operator) else subject
     task, positive = contender.task, positive_for(contender.task, dataset)
     border = skip_border and (skip_border if isinstance(skip_border, tuple) else contender.border)
-    confusion, lock = Confusion(), Lock()
+    compare_and_note, collect = onlooker or (lambda *page: (compare(*page), None), lambda notes: None)
 
     def score_page(page: LabelledPage) -> _Scored:
         scored = page.scored & Bitmap.full(page.page.shape, border) if border else page.scored
-        score = compare(page, scored, contender.answer(page))
-        if isinstance(score, Confusion):
-            with lock:
-                confusion.counts.update(score.counts)
-            score = score.condensed(positive)
-        return _Scored(page.example.input.name, score, page.region_name, page.example.input.digest)
+        score, notes = compare_and_note(page, scored, contender.answer(page))
+        return _Scored(page.example.input.name, score, page.region_name, page.example.input.digest, notes)
 
-    pages, target = dataset.map(task, score_page, "Evaluating"), task.target
+    pages, confusion, target = [], Confusion(), task.target
+    for page in dataset.spread(task, score_page, "Evaluating"):
+        collect(page.notes)
+        if isinstance(score := page.score, Confusion):
+            confusion.counts.update(score.counts)
+            score = score.condensed(positive)
+        pages.append(page._replace(score=score, notes=None))
     region = " or ".join(sorted({page.region for page in pages}))
     if border:
         region += ", less {} rows and {} columns at each border".format(*border)

@@ -69,7 +69,7 @@ def _checked(path: Path, source: Path) -> ResultFile:
     wanted, found = read_header(source), read_header(path)
     if _size(found) != _size(wanted):
         raise WoptError(f"{path}: expected {_size(wanted)}, as in {source}, found {_size(found)}.")
-    return ResultFile(path, found.pages)
+    return ResultFile(path.absolute(), found.pages)
 
 
 def _size(header: Header) -> str:

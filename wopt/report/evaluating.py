@@ -54,9 +54,9 @@ def evaluate(
         write_page(findings, name, report, files["csv"])
         measured = findings.evaluation
     if "csv" in files:
-        from wopt.report.per_image import write_csv
+        from wopt.report.csv_files import write_csv
 
-        write_csv(measured, files["csv"])
+        write_csv(measured.per_image(), files["csv"])
     return measured
 
 

@@ -5,6 +5,7 @@ import time
 
 from msgspec.structs import replace
 
+from wopt.base.extras import require_package
 from wopt.data.dataset import Dataset
 from wopt.experiments.contest import ContestMethod, area_of
 from wopt.experiments.methods import Training
@@ -12,7 +13,6 @@ from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.fingerprint import stroke_unit, strokes_of, task_on_ink
 from wopt.experiments.plan.planner import MANY_PIXELS, AutoMethod
 from wopt.nets.designs import UNetDesign
-from wopt.nets.extra import require_package
 from wopt.nets.recipe import Recipe
 from wopt.operators.base import Operator
 
@@ -23,7 +23,7 @@ _THIN = 12  # pixels across a stroke
 
 
 def train_best(trees: AutoMethod, data: Training) -> Operator:
-    require_package()
+    require_package("torch", "Networks")
     if data.deadline - time.monotonic() < _LEAST_SECONDS:
         operator = trees.train(data)
         operator.record["plan"].insert(0, "Network: none, as it would have too little time.")

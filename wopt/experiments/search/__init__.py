@@ -1,0 +1,1 @@
+"""Choosing among settings: parameter grids, scored by cross-validation on the training images."""
