@@ -51,19 +51,19 @@ def check_set(imageset: Imageset, reading: Reading) -> Findings:
 @contextmanager
 def _collecting(warnings: list[str]) -> Iterator[None]:
     """Keep what training would warn of, in place of logging it."""
-    loggers = [logging.getLogger(f"wopt.data.meaning.{name}") for name in ("survey", "inputs")]
 
-    def keep(record: logging.LogRecord) -> bool:
-        warnings.append(record.getMessage())
-        return False
+    class Keeper(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warnings.append(record.getMessage())
 
-    for logger in loggers:
-        logger.addFilter(keep)
+    logger, keeper = logging.getLogger(__package__), Keeper(logging.WARNING)
+    propagated, logger.propagate = logger.propagate, False
+    logger.addHandler(keeper)
     try:
         yield
     finally:
-        for logger in loggers:
-            logger.removeFilter(keep)
+        logger.removeHandler(keeper)
+        logger.propagate = propagated
 
 
 def _file_problems(example: Example, number: int) -> list[str]:
