@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from wopt.base.errors import WoptError
 from wopt.base.progress import track
 from wopt.base.threads import thread_map
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage, example_pages
+from wopt.data.examples import ExamplePage, LabelledPage, example_pages
 from wopt.data.images import read_header, read_pages
+from wopt.data.meaning.input_survey import input_kind
 from wopt.data.meaning.reading import Reading
-from wopt.data.meaning.survey import Survey
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import value_name
 from wopt.data.sets.imageset import Example, Imageset
@@ -28,21 +27,25 @@ class Findings:
     facts: dict[str, Any] = field(default_factory=dict)
 
 
+class _PageLabels(NamedTuple):
+    name: str
+    counts: Counter[float]  # of the scored pixels, by class
+    region: str
+
+
 def check_set(imageset: Imageset, reading: Reading) -> Findings:
     findings = Findings(facts={"examples": len(imageset)})
-    numbers = range(len(imageset))
-    by_example = list(
-        track(thread_map(lambda n: _file_problems(imageset[n], n), numbers), "Reading", len(numbers))
-    )
+    checked = thread_map(lambda number: _file_problems(imageset[number], number), range(len(imageset)))
+    by_example = list(track(checked, "Reading", len(imageset)))
     findings.problems += dict.fromkeys(problem for problems in by_example for problem in problems)
     readable = [example for example, problems in zip(imageset, by_example, strict=True) if not problems]
     if not readable:
         return findings
     dataset = Dataset(Imageset(readable, name=imageset.name), reading)
     with _collecting(findings.warnings):
-        if problem := _problem(lambda: _describe_pages(dataset, findings)):
+        if problem := _problem(_describe_pages, dataset, findings):
             findings.problems.append(problem)
-        elif problem := _problem(lambda: _describe_labels(dataset, dataset.task, findings)):
+        elif problem := _problem(_describe_labels, dataset, findings):
             findings.problems += dict.fromkeys([problem, *_input_problems(dataset)])
     findings.warnings = list(dict.fromkeys(findings.warnings))
     return findings
@@ -67,31 +70,40 @@ def _collecting(warnings: list[str]) -> Iterator[None]:
 
 
 def _file_problems(example: Example, number: int) -> list[str]:
-    if not (first := _problem(lambda: all(example_pages(example, number)))):
+    """Loading an example stops at its first problem, so its files are then tried one by one."""
+    first = _problem(_run_through, example_pages(example, number))
+    if not first:
         return []
     sources = [source for source in example if source is not None]
-    problems = [p for source in sources if (p := _problem(lambda: all(x.size for x in read_pages(source))))]  # noqa: B023
-    if not problems and all(isinstance(source, str) for source in sources):
-        shapes = [read_header(source).shape for source in sources]  # type: ignore[arg-type]
-        if len(shapes) == 3 and shapes[0] not in shapes[1:]:  # only the mask has been named
-            problems = [first, _problem(lambda: all(example_pages(example._replace(mask=None), number)))]
-    return problems or [first]
+    unreadable = [_problem(_run_through, read_pages(source)) for source in sources]
+    if any(unreadable):
+        return list(filter(None, unreadable))
+    shapes = [read_header(source).shape for source in sources if isinstance(source, str)]
+    if len(shapes) == 3 and shapes[0] not in shapes[1:]:  # `first` names the mask, but the ideal differs too
+        return [first, _problem(_run_through, example_pages(example._replace(mask=None), number))]
+    return [first]
+
+
+def _run_through(pages: Iterator[Any]) -> None:
+    for _ in pages:
+        pass
 
 
 def _input_problems(dataset: Dataset) -> list[str]:
     """For a set whose ideals make no task."""
     try:
-        kind = Survey(dataset.facts, dataset.reading, dataset.palette, dataset.name).input_kind()
+        kind = input_kind(dataset.facts, dataset.reading)
     except WoptError as error:
         return [str(error)]
     pages = (page.input for number in range(len(dataset)) for page in dataset.pages_of(number))
-    problems = (_problem(partial(kind.prepare, page.picture, page.name, dataset.reading)) for page in pages)
+    problems = (_problem(kind.prepare, page.picture, page.name, dataset.reading) for page in pages)
     return list(filter(None, problems))
 
 
-def _problem(action: Callable[[], Any]) -> str:
+def _problem(action: Callable[..., Any], *arguments: Any) -> str:
+    """The message with which the call fails, if it does."""
     try:
-        action()
+        action(*arguments)
     except WoptError as error:
         return str(error)
     return ""
@@ -110,22 +122,23 @@ def _describe_pages(dataset: Dataset, findings: Findings) -> None:
             findings.warnings.append(f"{facts.name}: is the same picture as {inputs[first].name}.")
 
 
-def _describe_labels(dataset: Dataset, task: Task, findings: Findings) -> None:
-    def on_example(number: int) -> list[tuple[str, Counter[float], str] | str]:
-        results: list[tuple[str, Counter[float], str] | str] = []
-        for example in dataset.pages_of(number):
-            try:
-                page = LabelledPage(example, task, dataset.reading)
-            except WoptError as error:
-                results.append(str(error))
-                continue
-            counts = Counter[float]()
-            for value, count in zip(
-                page.meanings.tolist(), page.ideal.counts(page.scored).tolist(), strict=True
-            ):
-                counts[value if task.target.values else 0] += count
-            results.append((example.input.name, +counts, page.region_name))
-        return results
+def _page_labels(example: ExamplePage, task: Task, reading: Reading) -> _PageLabels | str:
+    """Or the page's problem."""
+    try:
+        page = LabelledPage(example, task, reading)
+    except WoptError as error:
+        return str(error)
+    counts = Counter[float]()
+    for value, count in zip(page.meanings.tolist(), page.ideal.counts(page.scored).tolist(), strict=True):
+        counts[value if task.target.values else 0] += count
+    return _PageLabels(example.input.name, +counts, page.region_name)
+
+
+def _describe_labels(dataset: Dataset, findings: Findings) -> None:
+    task = dataset.task
+
+    def on_example(number: int) -> list[_PageLabels | str]:
+        return [_page_labels(page, task, dataset.reading) for page in dataset.pages_of(number)]
 
     totals, regions = Counter[float](), set()
     for results in track(thread_map(on_example, range(len(dataset))), "Checking", len(dataset)):
@@ -133,11 +146,10 @@ def _describe_labels(dataset: Dataset, task: Task, findings: Findings) -> None:
             if isinstance(result, str):
                 findings.problems.append(result)
                 continue
-            name, counts, region = result
-            totals += counts
-            regions.add(region)
-            if not counts:
-                findings.warnings.append(f"{name}: has no labelled pixel inside its mask.")
+            totals += result.counts
+            regions.add(result.region)
+            if not result.counts:
+                findings.warnings.append(f"{result.name}: has no labelled pixel inside its mask.")
     findings.facts |= {
         "input": str(task.input),
         "output": str(task.target),

@@ -24,7 +24,8 @@ class Aperture(ChannelExtractor):
         channel: str = "all",
     ) -> None:
         super().__init__(window, channel=channel)
-        self.k, self.mul = positive_number("k", k), None if mul is None else positive_number("mul", mul)
+        self.k = positive_number("k", k)
+        self.mul = None if mul is None else positive_number("mul", mul)
 
     def channel_names(self) -> list[str]:
         return self.point_names("aperture")
@@ -41,5 +42,4 @@ class Aperture(ChannelExtractor):
     def _scale(self) -> float:
         assert self.task
         kind = self.task.input
-        is_deep = kind.kind != "binary" and kind.depth != "uint8" and kind.high > kind.low
-        return self.mul or (255 / (kind.high - kind.low) if is_deep else 1)
+        return self.mul or (255 / (kind.high - kind.low) if kind.is_deep and kind.high > kind.low else 1)

@@ -100,7 +100,7 @@ class FilterPlanes(Extractor):
     def _measure(self, page: Page) -> Statistics:
         assert self.task
         kind, levels = self.task.input, (0.0, 255.0)
-        if kind.kind != "binary" and kind.depth != "uint8":
+        if kind.is_deep:
             # Deep images seldom fill their type's range, so white is the training pages' brightest.
             black = min(0, kind.low)
             levels = black, (kind.high if kind.high > black else black + max(1, -black))

@@ -1,7 +1,8 @@
 """The kind of image that a model takes, and bringing a picture to that kind where it is safe."""
 
 import logging
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, cast, get_args
 
 import msgspec
 import numpy as np
@@ -37,10 +38,15 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     def pixel_bytes(self) -> float:
         return 1 / 8 if self.kind == "binary" else self.channels * np.dtype(self.depth).itemsize
 
+    @property
+    def is_deep(self) -> bool:
+        """Whether its shades have more than 8 bits."""
+        return self.kind != "binary" and self.depth != "uint8"
+
     def __str__(self) -> str:
-        return (
-            f"binary, {self.ink} ink" if self.kind == "binary" else f"{DEPTH_NAMES[self.depth]} {self.kind}"
-        )
+        if self.kind == "binary":
+            return f"binary, {self.ink} ink"
+        return f"{DEPTH_NAMES[self.depth]} {self.kind}"
 
     def agrees_with(self, other: "InputKind") -> bool:
         return str(self) == str(other) and self.binarize == other.binarize
@@ -127,6 +133,10 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         )
 
 
+def deepest(depths: Iterable[str]) -> Depth:
+    return cast(Depth, max(depths, key=get_args(Depth).index))
+
+
 def describe(picture: Picture) -> str:
     if isinstance(picture, TwoTone):
         return "binary"
@@ -157,7 +167,9 @@ def _full_scale(depth: str, low: float, high: float) -> int | None:
         return None
     if depth == "float32" and high <= 16:
         return 1 if high <= 1 else None
-    return 255 if high <= 255 else 65535 if high > 16383 and depth == "uint16" else None
+    if high <= 255:
+        return 255
+    return 65535 if high > 16383 and depth == "uint16" else None
 
 
 def _as_depth(pixels: np.ndarray, depth: str) -> np.ndarray:

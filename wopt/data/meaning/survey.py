@@ -11,19 +11,16 @@ import msgspec
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.meaning.facts import IdealFacts, InputFacts, PageFacts
+from wopt.data.meaning.facts import IdealFacts, PageFacts
 from wopt.data.meaning.fringes import FEW_VALUES, Look, not_flat
-from wopt.data.meaning.inputs import InputKind
-from wopt.data.meaning.masks import no_ink
-from wopt.data.meaning.polarity import common_ink
+from wopt.data.meaning.input_survey import input_kind
+from wopt.data.meaning.inputs import InputKind, deepest
 from wopt.data.meaning.reading import Ink, Reading
 from wopt.data.meaning.targets import Classes, Shades, check_class_count, nearest
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import COLOUR, parse_ignored, parse_value, value_name, value_names
 
 log = logging.getLogger(__name__)
-
-_DEPTHS = ["uint8", "uint16", "float32"]
 
 
 class Survey:
@@ -33,27 +30,29 @@ class Survey:
         self.pages, self.reading, self.palette, self.name = pages, reading, palette, name
         self.ideals = [page.ideal for page in pages]
         self.present = np.array(sorted({value for ideal in self.ideals for value in ideal.values.tolist()}))
-        self.depth: Any = max((ideal.depth for ideal in self.ideals), key=_DEPTHS.index)
+        self.depth = deepest(ideal.depth for ideal in self.ideals)
         named = reading.ignore
         self.ignore = None if named is None else parse_ignored(named, self.depth, self.present, palette)
 
     def task(self) -> Task:
-        kind = self.input_kind()
+        kind = input_kind(self.pages, self.reading)
         if not sum(page.masked_pixels(kind.ink) for page in self.pages):
             raise WoptError(
                 f"{self.name}: the masks are empty, so there is nothing to learn. White is inside."
             )
         ink_only = all(kind.ink in page.input.mask_within for page in self.pages)
-        depth = self.depth
-        if self._has_shades():
-            if kind.kind != "binary":  # a filter of shades suits a negative too
-                kind = msgspec.structs.replace(kind, ink=self.reading.ink)
-            outside = self._tally([ideal.values for ideal in self.ideals], kind.ink)[1]
-            highest = max(ideal.highest for ideal in self.ideals)
-            peak = {"uint8": 255, "uint16": 2 ** int(highest).bit_length() - 1}.get(depth, max(highest, 1))
-            shades = Shades(depth=depth, peak=peak, ignore=self.ignore)
-            return Task(input=kind, target=shades, outside=_commonest(outside, 0), ink_only=ink_only)
+        return self._shades_task(kind, ink_only) if self._has_shades() else self._classes_task(kind, ink_only)
 
+    def _shades_task(self, kind: InputKind, ink_only: bool) -> Task:
+        if kind.kind != "binary":  # a filter of shades suits a negative too
+            kind = msgspec.structs.replace(kind, ink=self.reading.ink)
+        _, outside = self._tally([ideal.values for ideal in self.ideals], kind.ink)
+        highest = max(ideal.highest for ideal in self.ideals)
+        peaks = {"uint8": 255, "uint16": 2 ** int(highest).bit_length() - 1, "float32": max(highest, 1)}
+        shades = Shades(depth=self.depth, peak=peaks[self.depth], ignore=self.ignore)
+        return Task(input=kind, target=shades, outside=_commonest(outside, 0), ink_only=ink_only)
+
+    def _classes_task(self, kind: InputKind, ink_only: bool) -> Task:
         if self.ignore is not None and self.ignore not in self.present:
             log.warning("%s: no ideal holds the value to ignore, %s.", self.name, value_name(self.ignore))
         meanings, flags = self._meanings()
@@ -67,67 +66,18 @@ class Survey:
             self._warn_of_inverted_ideals(meanings, kind.ink, values)
         palette = self.palette if max(*values, outside_value, self.ignore or 0) >= COLOUR else ()
         classes = Classes(
-            values=tuple(values), depth=depth, positive=positive, ignore=self.ignore, palette=palette
+            values=tuple(values), depth=self.depth, positive=positive, ignore=self.ignore, palette=palette
         )
         target = msgspec.structs.replace(classes, **flags)
         return Task(input=kind, target=target, outside=outside_value, ink_only=ink_only)
 
-    def input_kind(self) -> InputKind:
-        inputs = [page.input for page in self.pages]
-        shaded = [facts for facts in inputs if facts.bright_share is None]
-        depth: Any = max((facts.depth for facts in shaded or inputs[:1]), key=_DEPTHS.index)
-        deepest = [facts for facts in shaded or inputs if facts.depth == depth]
-        low, high = min(facts.low for facts in deepest), max(facts.high for facts in deepest)
-        if not shaded:
-            ink = self.reading.ink or self._ink()
-            shares = [abs((ink == "black") - (facts.bright_share or 0)) for facts in inputs]
-            return InputKind(
-                kind="binary",
-                depth=depth,
-                low=low,
-                high=high,
-                ink=ink,
-                ink_share=median_low([share for share in shares if share] or [0]),
-                binarize=self.reading.binarize,
-            )
-        for facts in inputs:
-            if facts.mask_is_input:
-                raise no_ink(facts.name)
-        if depth == "uint8":
-            low, high = 0, 255
-        self._warn_if_mostly_binary(shaded)
-        tone = self.reading.ink or common_ink([facts.lean for facts in shaded])
-        if not any(facts.is_colour for facts in inputs):
-            return InputKind(kind="grey", depth=depth, low=low, high=high, ink=tone)
-        saw_grey = not all(facts.is_colour for facts in inputs)
-        return InputKind(kind="colour", depth=depth, low=low, high=high, ink=tone, saw_grey=saw_grey)
-
-    def _warn_if_mostly_binary(self, shaded: list[InputFacts]) -> None:
-        if 2 * len(shaded) < len(self.pages):
-            log.warning(
-                "%s: is %s, so the binary inputs are read as such too. For a binary model, give --binarize.",
-                *(shaded[0].name, shaded[0].description),
-            )
-
-    def _ink(self) -> Ink:
-        """The rarer tone, unless masks equal to the inputs show that the ideals vary only on the other."""
-        white = sum(page.input.bright_share or 0 for page in self.pages) / len(self.pages)
-        rarer: Ink = "white" if white <= 0.5 else "black"
-        commoner: Ink = "black" if white <= 0.5 else "white"
-        if all(page.input.mask_is_input for page in self.pages):
-            varies = [
-                any(np.count_nonzero(p.inside(ink)) > 1 for p in self.pages) for ink in (rarer, commoner)
-            ]
-            if varies == [False, True]:
-                return commoner
-        return rarer
-
     def _has_shades(self) -> bool:
         if self.reading.ideals or self.reading.classes:
             return self.reading.ideals == "grey"
-        half, flat_shades = len(self.ideals) / 2, len(self.present) > FEW_VALUES and not self._values_recur()
+        half = len(self.ideals) / 2
         if sum(ideal.look is Look.SHADES for ideal in self.ideals) >= half:
             return True
+        flat_shades = len(self.present) > FEW_VALUES and not self._values_recur()
         copies = [i for i in self.ideals if i.resembles_input and (flat_shades or i.look is not Look.LABELS)]
         if len(copies) >= half:
             log.warning(
