@@ -48,7 +48,8 @@ class Bitmap:
     @classmethod
     def full(cls, shape: tuple[int, ...], border: tuple[int, int] = (0, 0)) -> "Bitmap":
         """All set, but for `border` rows and columns at each side."""
-        bitmap, row = cls(shape), np.zeros(shape[1], bool)
+        bitmap = cls(shape)
+        row = np.zeros(shape[1], bool)
         row[border[1] : shape[1] - border[1]] = True
         bitmap.rows[border[0] : shape[0] - border[0]] = np.packbits(row, bitorder="little")
         return bitmap
@@ -104,6 +105,11 @@ class Bitmap:
         result = Bitmap(self.shape)
         operation(self.words, other.words, out=result.words)
         return result
+
+
+def as_array(picture: Bitmap | np.ndarray) -> np.ndarray:
+    """A bitmap gives bytes of 0 and 1."""
+    return picture.unpack() if isinstance(picture, Bitmap) else picture
 
 
 def part_of(picture: Bitmap | np.ndarray, box: Box) -> np.ndarray:

@@ -22,7 +22,7 @@ from wopt.data.meaning.task import Task
 from wopt.data.meaning.two_tone import Picture, TwoTone, compact
 from wopt.data.meaning.values import parse_ignored, value_name, value_names
 from wopt.data.sets.imageset import Example
-from wopt.data.tiles import Page, Tile
+from wopt.data.tiles import Tile
 
 Source = PathLike | np.ndarray
 
@@ -73,9 +73,8 @@ def input_pages(source: Source, mask: Source | None, name: str) -> Iterator[Inpu
     every_mask = repeat(first) if second is None else chain([first, second], masks)
     for number, picture in enumerate(pictures):
         page_name = _page_name(name, number)
-        yield InputPage(
-            page_name, picture, as_mask(_partner(every_mask, mask_name, picture, page_name), picture)
-        )
+        own_mask = _partner(every_mask, mask_name, picture, page_name)
+        yield InputPage(page_name, picture, as_mask(own_mask, picture))
     if second is not None:
         _check_ended(every_mask, mask_name, name)
 
@@ -97,10 +96,8 @@ class LabelledPage:
         self, example: ExamplePage, task: Task, reading: Reading, region: Bitmap | None = None
     ) -> None:
         self.example, self.task, self.number, self.ideal = example, task, example.number, example.ideal
-        self.page: Page
-        self.page, self.scored = task.page(
-            example.input.picture, example.input.mask, example.input.name, reading
-        )
+        given = example.input
+        self.page, self.scored = task.page(given.picture, given.mask, given.name, reading)
         target, ignore = task.target, task.target.ignore
         if reading.ignore is not None:
             known = np.concatenate([target.values, self.ideal.values])
@@ -112,15 +109,13 @@ class LabelledPage:
         self.meanings = target.meaning_of(self.ideal, ignore)
         if reading.ink not in (None, task.input.ink):
             self._undo_inversion()
-        self.region_name = _region_name(example.input.mask)
+        self.region_name = _region_name(given.mask)
         if ignore is not None and (self.ideal.exact is not None or ignore in self.ideal.values):
             self.scored -= self.ideal.where(ignore)
             self.region_name += f" without the value {value_name(ignore)}"
         if region is not None:
             self.scored &= region
-        self.wanted: Bitmap = (
-            self.scored if self.scored is self.page.inside else self.scored & self.page.inside
-        )
+        self.wanted = self.scored if self.scored is self.page.inside else self.scored & self.page.inside
 
     def targets(self, tile: Tile) -> np.ndarray:
         """Class indices or shades at the tile's positions."""
@@ -141,15 +136,17 @@ class LabelledPage:
         if not isinstance(target, Classes):
             return self.ideal.by_code(self.meanings.astype(np.float32))
         indices = target.indices_of(self.meanings)
-        if (
-            indices.min() < 0
-            and (strays := self.meanings[(indices < 0) & (self.ideal.counts(self.wanted) > 0)]).size
-        ):
+        if indices.min() < 0:
+            self._refuse_if_wanted(indices < 0)
+        return self.ideal.by_code(indices.astype(np.uint8))
+
+    def _refuse_if_wanted(self, is_no_class: np.ndarray) -> None:
+        strays = self.meanings[is_no_class & (self.ideal.counts(self.wanted) > 0)]
+        if strays.size:
             raise WoptError(
-                f"{self.example.ideal_name}: expected {target}, found also {value_names(strays)}. "
+                f"{self.example.ideal_name}: expected {self.task.target}, found also {value_names(strays)}. "
                 "Mend the image, or leave a value out with --ignore."
             )
-        return self.ideal.by_code(indices.astype(np.uint8))
 
     def _undo_inversion(self) -> None:
         """The ideal of an inverted page may be inverted too. What it holds on the paper tells."""
@@ -163,9 +160,9 @@ class LabelledPage:
 
 
 def _region_name(mask: Mask) -> str:
-    return (
-        "the whole image" if mask is None else "the ink (mask = input)" if mask is Special.INK else "the mask"
-    )
+    if mask is None:
+        return "the whole image"
+    return "the ink (mask = input)" if mask is Special.INK else "the mask"
 
 
 def _page_name(name: str, number: int) -> str:
@@ -178,10 +175,8 @@ def _partner(pictures: Iterator[Picture], name: str, source: Picture, source_nam
         raise WoptError(f"{name}: expected a page to go with {source_name}, but it has no more pages.")
     if picture.shape[:2] != source.shape[:2]:
         raise WoptError(
-            "{}: expected {} rows and {} columns, as in {}, found {} and {}. "
-            "Are these the right files to pair?".format(
-                name, *source.shape[:2], source_name, *picture.shape[:2]
-            )
+            f"{name}: expected {source.shape[0]} rows and {source.shape[1]} columns, as in {source_name}, "
+            f"found {picture.shape[0]} and {picture.shape[1]}. Are these the right files to pair?"
         )
     return picture
 

@@ -11,7 +11,8 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.base.limits import MAX_PIXELS
 
-CHANNELS = {"grey": (0.299, 0.587, 0.114), "red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)}
+LUMA = 0.299, 0.587, 0.114
+CHANNELS = {"grey": LUMA, "red": (1, 0, 0), "green": (0, 1, 0), "blue": (0, 0, 1)}
 _BAND_PIXELS = 2**16
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wopt.base.errors import WoptError, unknown
-from wopt.data.pixels import to_grey
+from wopt.data.pixels import LUMA, to_grey
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
 from wopt.features.base import Extractor
@@ -96,4 +96,4 @@ def _grey(tile: Tile) -> np.ndarray:
     if tile.channels.dtype.kind != "f":
         return to_grey(np.asarray(tile.pixels))
     red, green, blue = tile.channels  # OpenCV rounds floats differently at the end of a row
-    return 0.299 * red + 0.587 * green + 0.114 * blue
+    return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue

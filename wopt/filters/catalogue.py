@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from wopt.base.errors import WoptError
+from wopt.data.pixels import LUMA
 from wopt.filters import steps
 from wopt.filters.arrays import magnitude
 from wopt.filters.contrast import check_spread
@@ -27,7 +28,7 @@ MAX_SHAPED_SIZE = 31  # unlike a square, these cost a step for each tap
 Element = tuple[str, dict[str, Any]]  # a name and its settings
 
 FILTERS: dict[str, Callable[..., Node]] = {}
-GREY = steps.channels(0.299, 0.587, 0.114)
+GREY = steps.channels(*LUMA)
 SQUARE: Element = ("square", {})
 
 

@@ -52,8 +52,8 @@ def software_tag(stamp: str | None) -> str:
 
 
 def _stamp(page: TiffPage) -> str | None:
-    software = page.software
-    return json.loads(software.removeprefix(_STAMP_PREFIX)) if software.startswith('wopt "') else None
+    is_stamped = page.software.startswith(f'{_STAMP_PREFIX}"')
+    return json.loads(page.software.removeprefix(_STAMP_PREFIX)) if is_stamped else None
 
 
 def _open_plain(file: BinaryIO) -> TiffFile:

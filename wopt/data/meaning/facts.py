@@ -8,7 +8,7 @@ from wopt.data.bitmap import Bitmap
 from wopt.data.examples import ExamplePage
 from wopt.data.meaning.fringes import Look, judge
 from wopt.data.meaning.inputs import binarized, describe
-from wopt.data.meaning.masks import Special
+from wopt.data.meaning.masks import Mask, Special
 from wopt.data.meaning.polarity import lean
 from wopt.data.meaning.reading import Ink, Reading
 from wopt.data.meaning.two_tone import Picture, TwoTone
@@ -75,14 +75,9 @@ def facts_of(page: ExamplePage, reading: Reading, palette: tuple[float, ...]) ->
 
 
 def _input_facts(page: ExamplePage, picture: Picture) -> InputFacts:
-    mask, within, bright_share = page.input.mask, set[Ink](), None
+    mask = page.input.mask
     if isinstance(picture, TwoTone):
-        samples, bright_share = picture.tones, picture.bright.share()
-        is_colour = samples.ndim == 2
-        if isinstance(mask, Bitmap):
-            on_white = (mask & picture.bright).count()
-            within |= {"white"} if on_white == mask.count() else set()
-            within |= {"black"} if on_white == 0 else set()
+        samples, is_colour = picture.tones, picture.tones.ndim == 2
     else:
         samples, is_colour = picture, picture.ndim == 3
     return InputFacts(
@@ -94,20 +89,28 @@ def _input_facts(page: ExamplePage, picture: Picture) -> InputFacts:
         depth=samples.dtype.name,
         low=float(samples.min()),
         high=float(samples.max()),
-        bright_share=bright_share,
+        bright_share=picture.bright.share() if isinstance(picture, TwoTone) else None,
         lean=0 if isinstance(picture, TwoTone) else lean(picture),
         mask_is_input=mask is Special.INK,
-        mask_within={"black", "white"} if mask is Special.INK else within,
+        mask_within=_tones_that_hold(mask, picture),
     )
+
+
+def _tones_that_hold(mask: Mask, picture: Picture) -> set[Ink]:
+    if mask is Special.INK:
+        return {"black", "white"}
+    if mask is None or not isinstance(picture, TwoTone):
+        return set()
+    on_white = (mask & picture.bright).count()
+    pixels_outside: dict[Ink, int] = {"black": on_white, "white": mask.count() - on_white}
+    return {tone for tone, count in pixels_outside.items() if not count}
 
 
 def _ideal_facts(
     page: ExamplePage, region: Bitmap, reading: Reading, palette: tuple[float, ...]
 ) -> IdealFacts:
-    ideal = page.ideal
-    ignore = (
-        None if reading.ignore is None else parse_ignored(reading.ignore, ideal.depth, ideal.values, palette)
-    )
+    ideal, named = page.ideal, reading.ignore
+    ignore = None if named is None else parse_ignored(named, ideal.depth, ideal.values, palette)
     look, is_white = judge(ideal, ideal.values != ignore)
     kept = np.sort(np.argsort(ideal.totals)[-_KEPT_SHADES:]) if look is Look.SHADES else slice(None)
     return IdealFacts(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from wopt.base.errors import WoptError
-from wopt.data.bitmap import Bitmap, Box
+from wopt.data.bitmap import Bitmap, Box, as_array
 from wopt.data.meaning.two_tone import Picture, TwoTone
 from wopt.data.meaning.values import colour_values
 from wopt_ext import kernels
@@ -27,11 +27,11 @@ class Ideal:
         if isinstance(picture, TwoTone):
             tones = picture.tones
             values = colour_values(tones) if tones.ndim == 2 else tones.astype(float)
-            used = np.flatnonzero(_count(picture.bright, Bitmap.full(picture.shape)))
+            used = _used(picture.bright)
             return Ideal(picture.bright, used, values[used], "uint8" if tones.ndim == 2 else tones.dtype.name)
         if picture.ndim == 3 or picture.dtype.kind == "f":
             return _coded(picture, name)
-        used = np.flatnonzero(_count(picture, Bitmap.full(picture.shape)))
+        used = _used(picture)
         return Ideal(picture, used, used.astype(float), picture.dtype.name)
 
     @property
@@ -60,8 +60,7 @@ class Ideal:
     def where(self, value: float) -> Bitmap:
         if self.exact is not None:
             return Bitmap.where(self.exact, lambda part: part == value)
-        codes = self.codes.unpack() if isinstance(self.codes, Bitmap) else self.codes
-        return Bitmap.where(codes, self.by_code(self.values == value).take)
+        return Bitmap.where(as_array(self.codes), self.by_code(self.values == value).take)
 
 
 def _count(codes: Bitmap | np.ndarray, region: Bitmap) -> np.ndarray:
@@ -69,6 +68,10 @@ def _count(codes: Bitmap | np.ndarray, region: Bitmap) -> np.ndarray:
         ones = (codes & region).count()
         return np.array([region.count() - ones, ones])
     return kernels.count_codes(codes, region.rows, 256**codes.itemsize)
+
+
+def _used(codes: Bitmap | np.ndarray) -> np.ndarray:
+    return np.flatnonzero(_count(codes, Bitmap.full(codes.shape)))
 
 
 def _coded(pixels: np.ndarray, name: str) -> Ideal:
@@ -83,9 +86,8 @@ def _coded(pixels: np.ndarray, name: str) -> Ideal:
     if len(values) <= _MOST_CODES:
         run_codes = values.searchsorted(run_values).astype(np.uint8 if len(values) <= 256 else np.uint16)
         codes = np.repeat(run_codes, np.diff(starts, append=len(flat))).reshape(pixels.shape[:2])
-        return Ideal(
-            codes, np.arange(len(values)), values.astype(float), "uint8" if pixels.ndim == 3 else "float32"
-        )
+        depth = "uint8" if pixels.ndim == 3 else "float32"
+        return Ideal(codes, np.arange(len(values)), values.astype(float), depth)
     if pixels.ndim == 3:
         raise WoptError(
             f"{name}: expected labels or a grey image as the ideal, found {len(values):,} colours. "
@@ -93,5 +95,5 @@ def _coded(pixels: np.ndarray, name: str) -> Ideal:
         )
     low, step = float(values[0]), (float(values[-1]) - float(values[0])) / (_MOST_CODES - 1)
     codes = np.round((pixels.astype(float) - low) / step).astype(np.uint16)
-    used = np.flatnonzero(_count(codes, Bitmap.full(codes.shape)))
+    used = _used(codes)
     return Ideal(codes, used, low + step * used, "float32", pixels)

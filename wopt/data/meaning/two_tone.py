@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wopt.data.bitmap import Bitmap
+from wopt.data.pixels import LUMA
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _equal_to(pixels: np.ndarray, tone: np.ndarray) -> Bitmap:
 
 
 def _brightness(tone: np.ndarray) -> float:
-    return float(tone @ np.array([0.299, 0.587, 0.114]) if tone.ndim else tone)
+    return float(tone @ np.array(LUMA) if tone.ndim else tone)
 
 
 def _is_white(tone: np.ndarray) -> bool:

@@ -19,9 +19,8 @@ def colour_values(rgb: np.ndarray) -> np.ndarray:
         white = 255 if rgb.dtype.kind == "f" and rgb.max() > 1 else white_level(rgb.dtype)
         rgb = np.clip(np.round(rgb * (255 / white)), 0, 255)
     red, green, blue = np.moveaxis(rgb.astype(np.int64), -1, 0)
-    return np.where((red == green) & (red == blue), red, COLOUR + (red << 16 | green << 8 | blue)).astype(
-        float
-    )
+    is_grey = (red == green) & (red == blue)
+    return np.where(is_grey, red, COLOUR + (red << 16 | green << 8 | blue)).astype(float)
 
 
 def as_colours(values: np.ndarray) -> np.ndarray:

@@ -29,9 +29,9 @@ def pair_files(
     inputs: PathLike, ideals: PathLike, masks: PathLike | None = None, *, skip_unpaired: bool = False
 ) -> Imageset:
     """Make an Imageset from folders or globs. `masks` may also be "input"."""
-    roles = {"input": inputs, "ideal": ideals} | (
-        {} if masks is None or masks == "input" else {"mask": masks}
-    )
+    roles = {"input": inputs, "ideal": ideals}
+    if masks is not None and masks != "input":
+        roles["mask"] = masks
     listed = {role: Listing.of(source) for role, source in roles.items()}
     listings = {role: listing.without(*listed.values()) for role, listing in listed.items()}
     images = listings.pop("input")
