@@ -53,6 +53,12 @@ def test_saving_says_when_a_model_is_tied_to_scikit_learn(tmp_path, caplog):
         assert ("opens only with scikit-learn" in caplog.text) == is_tied
 
 
+@pytest.mark.parametrize("most_rows", [-5, 0, "many"])
+def test_a_wrong_cap_on_rows_is_refused(most_rows):
+    with pytest.raises(WoptError, match="most_rows"):
+        SKClassifier(LinearSVC(), most_rows=most_rows)
+
+
 def test_estimators_by_name():
     assert SKClassifier("LinearSVC", parameters={"C": 3}).estimator.C == 3
     with pytest.raises(WoptError, match="Unknown scikit-learn classifier"):

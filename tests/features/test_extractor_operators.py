@@ -185,6 +185,7 @@ def test_a_model_file_cannot_name_an_imageset(tmp_path):
         ({"kind": "aperture", "k": 0}, "k to be a number above 0"),
         ({"kind": "sobel", "channel": "gray"}, "Did you mean 'grey'"),
         ({"kind": "hog", "normalize": "no"}, "true or false"),
+        ({"kind": "bit-planes", "wide": "no"}, "true or false"),
         ({"kind": "moments", "order": 9}, "from 0 to 8"),
         ({"kind": "fourier", "cycles": 64, "window": 101}, "past the limit"),
         ({"kind": "nystrom", "kernel": "gauss"}, "Did you mean 'gaussian'"),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wopt.base.component import require, require_array
-from wopt.base.errors import WoptError
+from wopt.base.errors import WoptError, whole_number
 from wopt.classifiers import scikit_saving
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.scikit_conversion import converted
@@ -33,7 +33,8 @@ class SKClassifier(Classifier):
             raise WoptError(
                 f"Expected a scikit-learn classifier such as DecisionTreeClassifier(), found {estimator!r}."
             )
-        self.estimator, self.most_rows = estimator, most_rows
+        self.estimator = estimator
+        self.most_rows = None if most_rows is None else whole_number("most_rows", most_rows)
         self.description = ""
         self._converted: Classifier | None = None
         self._classes = np.empty(0, np.uint8)  # which of the task's classes each of the estimator's is

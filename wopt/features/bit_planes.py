@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wopt.base.errors import WoptError, whole_number
+from wopt.base.errors import WoptError, true_or_false, whole_number
 from wopt.data import windows
 from wopt.data.bitmap import Bitmap
 from wopt.data.meaning.task import Task
@@ -25,7 +25,8 @@ class BitPlanes(Extractor):
     usual_classifier = "boost"
 
     def __init__(self, unit: int = 1, wide: bool = False) -> None:
-        self.unit, self.wide = whole_number("unit", unit, 1, MAX_UNIT), bool(wide)
+        self.unit = whole_number("unit", unit, 1, MAX_UNIT)
+        self.wide = true_or_false("wide", wide)
         self._points = _points_by_box(self.unit, self.wide)
         super().__init__(windows.from_offsets(np.concatenate(list(self._points.values()))))
 
