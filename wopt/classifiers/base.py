@@ -48,3 +48,8 @@ def likeliest(scores: np.ndarray) -> np.ndarray:
     if len(scores) == 2:
         return (scores[1] > scores[0]).view(np.uint8)
     return scores.argmax(axis=0).astype(np.uint8)
+
+
+def winners(margins: np.ndarray) -> np.ndarray:
+    """As `likeliest`, but a lone margin is that of the second class over the first."""
+    return (margins[0] > 0).view(np.uint8) if len(margins) == 1 else likeliest(margins)

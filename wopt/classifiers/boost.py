@@ -23,11 +23,9 @@ class Boost(Settings, Classifier):
 
     def fit(self, rows: Rows) -> None:
         if len(rows) * len(rows.classes) > _MOST_SCORES:
-            chosen = np.random.default_rng(self.seed).permutation(len(rows))[
-                : _MOST_SCORES // len(rows.classes)
-            ]
-            rows = rows.take(np.sort(chosen))
-        self.fit_examples([Examples(source_of(rows.table), rows.targets, rows.weights)], len(rows.classes))
+            shuffled = np.random.default_rng(self.seed).permutation(len(rows))
+            rows = rows.take(np.sort(shuffled[: _MOST_SCORES // len(rows.classes)]))
+        self.fit_examples([Examples(source_of(rows.table), rows.targets)], len(rows.classes))
 
     def fit_examples(self, training: Sequence[Examples], classes: int, **options: Any) -> None:
         """Train on rows that may still lie in their images. For regression, `classes` is 0.

@@ -7,7 +7,7 @@ from wopt.base.errors import WoptError
 from wopt.base.threads import checkpoint
 from wopt.classifiers.base import Classifier
 from wopt.features.rows import Rows
-from wopt.features.tables import Bits, Table
+from wopt.features.tables import Bits, Table, pack_words
 from wopt_ext import kernels
 
 HIT, MISS = 1, -1  # a point must be ink, or must be paper; 0 leaves it free
@@ -28,19 +28,16 @@ class ISI(Classifier):
     def of(cls, intervals: np.ndarray) -> "ISI":
         """From intervals that were learned elsewhere."""
         isi = cls()
-        isi.intervals, isi.sizes = (
-            np.ascontiguousarray(intervals, np.int8),
-            np.zeros(len(intervals), np.int64),
-        )
+        isi.intervals = np.ascontiguousarray(intervals, np.int8)
+        isi.sizes = np.zeros(len(intervals), np.int64)
         return isi
 
     def fit(self, rows: Rows) -> None:
         _check_task(rows)
         bits = _as_bits(rows.table)
         patterns, groups = _distinct_patterns(bits)
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        for_it, total = np.bincount(groups, weights * rows.targets), np.bincount(groups, weights)
-        is_positive = 2 * for_it > total
+        positive_pixels = np.bincount(groups, rows.targets)
+        is_positive = 2 * positive_pixels > np.bincount(groups)
         positives, negatives = patterns[is_positive], patterns[~is_positive]
         # Climbing the lattice from the empty pattern gives fewer and wider intervals than other orders.
         negatives = negatives[np.bitwise_count(negatives).sum(axis=1).argsort(kind="stable")]
@@ -48,7 +45,7 @@ class ISI(Classifier):
         order = np.bitwise_count(fixed).sum(axis=1).argsort(kind="stable")
         for _ in range(2):  # widest first, then most used first; each pass drops those that add nothing
             holders = kernels.first_holders(positives, fixed[order], value[order], checkpoint)
-            sizes = np.bincount(holders, for_it[is_positive], len(order))
+            sizes = np.bincount(holders, positive_pixels[is_positive], len(order))
             ranks = (-sizes).argsort(kind="stable")[: np.count_nonzero(sizes)]
             order, sizes = order[ranks], sizes[ranks]
         self.intervals = _unpacked(fixed[order], bits) * (2 * _unpacked(value[order], bits) - 1)
@@ -88,7 +85,9 @@ def _check_task(rows: Rows) -> None:
 
 
 def _as_bits(table: Table) -> Bits:
-    return table if isinstance(table, Bits) else Bits(_words(table.matrix() > 127).T, np.arange(table.width))
+    if isinstance(table, Bits):
+        return table
+    return Bits(pack_words(table.matrix() > 127).T, np.arange(table.width))
 
 
 def _distinct_patterns(bits: Bits) -> tuple[np.ndarray, np.ndarray]:
@@ -102,14 +101,9 @@ def _packed(flags: np.ndarray, like: Bits) -> np.ndarray:
     """A flag for each feature, put where the table stores that feature."""
     stored = np.zeros((len(flags), 64 * len(like.data)), bool)
     stored[:, like.columns] = flags
-    return _words(stored)
+    return pack_words(stored)
 
 
 def _unpacked(words: np.ndarray, like: Bits) -> np.ndarray:
     stored = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
     return stored.view(np.int8).take(like.columns, axis=1)
-
-
-def _words(flags: np.ndarray) -> np.ndarray:
-    octets = np.packbits(flags, axis=1, bitorder="little")
-    return np.ascontiguousarray(np.pad(octets, [(0, 0), (0, -octets.shape[1] % 8)])).view(np.uint64)

@@ -4,7 +4,7 @@ import numpy as np
 
 from wopt.base.component import require_array
 from wopt.base.errors import WoptError
-from wopt.classifiers.base import Classifier, likeliest
+from wopt.classifiers.base import Classifier, winners
 from wopt.features.rows import Rows
 from wopt.features.tables import Table
 
@@ -30,8 +30,7 @@ class Linear(Classifier):
         return (odds / odds.sum(axis=0)).astype(np.float32)
 
     def predict(self, table: Table) -> np.ndarray:
-        margins = self.margins(table)
-        return (margins[0] > 0).view(np.uint8) if len(margins) == 1 else likeliest(margins)
+        return winners(self.margins(table))
 
     def check(self, features: int, outputs: int) -> None:
         margins = 1 if outputs == 2 else outputs

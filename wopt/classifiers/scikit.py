@@ -50,19 +50,17 @@ class SKClassifier(Classifier):
         return (self._converted, self._classes) if self._converted else None
 
     def fit(self, rows: Rows) -> None:
-        values = np.array(rows.classes)
-        labels = values.astype(np.int64) if (values % 1 == 0).all() else values.argsort().argsort()
-        weighted = {} if rows.weights is None else {"sample_weight": rows.weights}
         if self.estimator is None:
             raise WoptError(f"A loaded {self.description} cannot be trained again. Make a new SKClassifier.")
+        values = np.array(rows.classes)
+        labels = values.astype(np.int64) if (values % 1 == 0).all() else values.argsort().argsort()
         with self._explaining("could not be fitted", ValueError, TypeError):
-            self.estimator.fit(rows.table.matrix(), labels[rows.targets], **weighted)
+            self.estimator.fit(rows.table.matrix(), labels[rows.targets])
         if not hasattr(self.estimator, "classes_"):
             raise WoptError(f"Expected a classifier, found {type(self.estimator).__name__}.")
-        self._classes = np.array(
-            [labels.tolist().index(label) for label in self.estimator.classes_], np.uint8
-        )
-        self._outputs, self._converted = len(labels), converted(self.estimator)
+        self._classes = np.array(list(map(labels.tolist().index, self.estimator.classes_)), np.uint8)
+        self._outputs = len(labels)
+        self._converted = converted(self.estimator)
         self.description = type(self.estimator).__name__
         if not self._converted:
             self.estimator = deepcopy(self.estimator)  # the caller may fit theirs again
@@ -111,9 +109,8 @@ class SKClassifier(Classifier):
 
     def state(self) -> dict[str, Any]:
         state = {"description": self.description, "classes": self._classes, "outputs": self._outputs}
-        return state | (
-            {"converted": self._converted} if self._converted else scikit_saving.dump(self.estimator)
-        )
+        model = {"converted": self._converted} if self._converted else scikit_saving.dump(self.estimator)
+        return state | model
 
     @classmethod
     def rebuild(cls, settings: dict[str, Any], state: dict[str, Any]) -> Any:

@@ -5,7 +5,7 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.data.meaning.task import Task
 from wopt.features.raw import RAWFeatureExtractor
-from wopt.features.tables import Table
+from wopt.features.tables import Table, pack_words
 
 
 class RAWBitFeatureExtractor(RAWFeatureExtractor):
@@ -39,8 +39,7 @@ def word_count(points: int) -> int:
 
 def to_words(bits: np.ndarray) -> np.ndarray:
     """uint32 (rows, words), with point k in bit k % 32 of word k // 32."""
-    octets = np.packbits(bits, axis=1, bitorder="little")
-    return np.ascontiguousarray(np.pad(octets, [(0, 0), (0, -octets.shape[1] % 4)])).view("<u4")
+    return pack_words(bits, 4)
 
 
 def from_words(words: np.ndarray) -> np.ndarray:

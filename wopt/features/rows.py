@@ -22,7 +22,6 @@ class Rows:
     targets: np.ndarray  # uint8 class indices, or float32 values for regression
     classes: tuple[float, ...]  # each class's value in the ideals; empty for regression
     pages: np.ndarray | None = None  # the page of the set that each row comes from
-    weights: np.ndarray | None = None  # float32: how many pixels each row stands for, if that varies
     # For work on `table.data` as a whole, which every selection of features can reuse.
     memo: Memo = field(default_factory=Memo)
 
@@ -33,8 +32,8 @@ class Rows:
         return replace(self, table=self.table.select(features))
 
     def take(self, rows: np.ndarray) -> "Rows":
-        pages, weights = (None if array is None else array[rows] for array in (self.pages, self.weights))
-        return Rows(self.table.take(rows), self.targets[rows], self.classes, pages, weights)
+        pages = None if self.pages is None else self.pages[rows]
+        return Rows(self.table.take(rows), self.targets[rows], self.classes, pages)
 
     def distinct(self) -> Distinct | None:
         """The rows with equal ones merged, or None where too few are equal for that to pay."""

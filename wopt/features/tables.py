@@ -49,12 +49,9 @@ class Table:
         return table
 
     def take(self, rows: np.ndarray | slice) -> Self:
-        data = (
-            np.ascontiguousarray(self.data[:, rows])
-            if isinstance(rows, slice)
-            else self.data.take(rows, axis=1)
-        )
-        return type(self)(data, self.columns)
+        if isinstance(rows, slice):
+            return type(self)(np.ascontiguousarray(self.data[:, rows]), self.columns)
+        return type(self)(self.data.take(rows, axis=1), self.columns)
 
     def filled(self) -> "Table":
         """With only the data, which lets go of the tile that the table was read from."""
@@ -105,6 +102,13 @@ class Bits(Table):
 
     def _fill(self, lookup: Lookup) -> np.ndarray:
         return kernels.pack_patterns(*lookup)
+
+
+def pack_words(flags: np.ndarray, word_bytes: int = 8) -> np.ndarray:
+    """Each row of flags as unsigned words, the lowest bit first."""
+    octets = np.packbits(flags, axis=1, bitorder="little")
+    octets = np.pad(octets, [(0, 0), (0, -octets.shape[1] % word_bytes)])
+    return np.ascontiguousarray(octets).view(f"u{word_bytes}")
 
 
 def join_rows(tables: Sequence[Table]) -> Table:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from wopt.base.component import require, require_array
 from wopt.base.threads import checkpoint
+from wopt.classifiers.base import winners
 from wopt.classifiers.boosting.source import Source
 from wopt_ext import kernels
 
@@ -48,21 +50,24 @@ class Ensemble:
         cls, base: np.ndarray, margin: float | None, stages: Sequence[Stage], importance: np.ndarray
     ) -> Self:
         features, thresholds, nodes, leaves, units = zip(*stages, strict=True)
-        tests = (
-            np.array([len(f) for f in features], np.int32),
-            np.concatenate(features),
-            np.concatenate(thresholds),
+        return cls(
+            base=base,
+            margin=margin,
+            test_counts=np.array(list(map(len, features)), np.int32),
+            features=np.concatenate(features),
+            thresholds=np.concatenate(thresholds),
+            nodes=np.stack(nodes),
+            leaves=np.stack(leaves),
+            units=np.array(units, np.float32),
+            importance=importance.astype(np.float32),
         )
-        trees = np.stack(nodes), np.stack(leaves), np.array(units, np.float32)
-        return cls(base, margin, *tests, *trees, importance.astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.units)
 
     def __iter__(self) -> Iterator[Stage]:
-        stop = 0
-        for index, count in enumerate(self.test_counts.tolist()):
-            tests, stop = slice(stop, stop + count), stop + count
+        for index, ends in enumerate(pairwise([0, *accumulate(self.test_counts.tolist())])):
+            tests = slice(*ends)
             trees = self.nodes[index], self.leaves[index], self.units[index]
             yield Stage(self.features[tests], self.thresholds[tests], *trees)
 
@@ -75,7 +80,8 @@ class Ensemble:
         undecided = np.arange(len(source), dtype=np.int32)
         for stage in self:
             checkpoint()
-            if not len(undecided := stage.add(source, undecided, scores, self.margin or np.inf)):
+            undecided = stage.add(source, undecided, scores, self.margin or np.inf)
+            if not len(undecided):
                 break
         return scores
 
@@ -103,7 +109,3 @@ class Ensemble:
         require(self.features.min() >= 0 and self.features.max() < features, "boosted features")
         require_array(self.thresholds, np.float32, self.features.shape, "boosted thresholds")
         require_array(self.importance, np.float32, (features,), "feature importance")
-
-
-def winners(scores: np.ndarray) -> np.ndarray:
-    return (scores[0] > 0).view(np.uint8) if len(scores) == 1 else scores.argmax(axis=0).astype(np.uint8)

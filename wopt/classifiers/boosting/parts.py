@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wopt.classifiers.boosting.ensemble import Stage, winners
+from wopt.classifiers.base import winners
+from wopt.classifiers.boosting.ensemble import Stage
 from wopt.classifiers.boosting.source import Source
 from wopt_ext import kernels
 
@@ -33,7 +34,8 @@ class Part:
     """Rows leave training at the same margin at which they would leave the finished ensemble."""
 
     def __init__(self, examples: Examples, base: np.ndarray, margin: float | None) -> None:
-        self.source, self.margin, self.regress = examples.source, margin or np.inf, margin is None
+        self.source = examples.source
+        self.margin, self.regress = margin or np.inf, margin is None
         self.targets = np.ascontiguousarray(examples.targets, np.float32)
         self.weights = None if examples.weights is None else np.asarray(examples.weights, np.float32)
         self.scores = np.repeat(base[:, None], len(self.source), axis=1)
@@ -76,8 +78,6 @@ class ValidationPart(Part):
         else:
             error = winners(scores) != targets
             loss = -np.log(kernels.softmax(scores)[targets.astype(np.intp), np.arange(len(changed))])
-        self.faults[0, changed], self.faults[1, changed] = (
-            self.weigh(loss, changed),
-            self.weigh(error, changed),
-        )
+        self.faults[0, changed] = self.weigh(loss, changed)
+        self.faults[1, changed] = self.weigh(error, changed)
         self.totals = self.faults.sum(axis=1).astype(float)

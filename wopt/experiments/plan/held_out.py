@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wopt.base.threads import thread_map
+from wopt.classifiers.base import winners
 from wopt.classifiers.boosting import Ensemble
-from wopt.classifiers.boosting.ensemble import winners
 from wopt.experiments.plan.draws import Batch
 
 
