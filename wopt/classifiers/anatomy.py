@@ -21,11 +21,9 @@ class Intervals(NamedTuple):
 
 def working_part(classifier: Classifier) -> Classifier:
     """For scikit-learn's models that were converted, wopt's own form."""
-    return (
-        classifier.conversion[0]
-        if isinstance(classifier, SKClassifier) and classifier.conversion
-        else classifier
-    )
+    if isinstance(classifier, SKClassifier) and classifier.conversion:
+        return classifier.conversion[0]
+    return classifier
 
 
 def importance(classifier: Classifier, features: int) -> np.ndarray | None:
@@ -78,8 +76,9 @@ def levels(tree: Tree) -> list[np.ndarray]:
 
 def _gains(tree: Tree, features: int) -> np.ndarray:
     """How far each feature's splits lower the squared error, which for classes is Gini's impurity."""
-    is_leaf, gains = tree.feature < 0, np.zeros(features)
-    means, sizes = np.zeros((len(is_leaf), tree.leaves.shape[1])), tree.sizes.astype(float)
+    is_leaf, sizes = tree.feature < 0, tree.sizes.astype(float)
+    gains = np.zeros(features)
+    means = np.zeros((len(is_leaf), tree.leaves.shape[1]))
     means[is_leaf] = tree.leaves[tree.child[is_leaf]]
     for nodes in reversed(levels(tree)):
         left, right = tree.child[nodes], tree.child[nodes] + 1
@@ -90,9 +89,12 @@ def _gains(tree: Tree, features: int) -> np.ndarray:
 
 
 def _paths(tree: Tree, leaves: np.ndarray, features: int) -> np.ndarray:
-    inner, parent = np.flatnonzero(tree.feature >= 0), np.zeros(len(tree.feature), np.intp)
+    """For each leaf, what the nodes above it ask of each feature."""
+    inner = np.flatnonzero(tree.feature >= 0)
+    parent = np.zeros(len(tree.feature), np.intp)
     parent[tree.child[inner]] = parent[tree.child[inner] + 1] = inner
-    points, rows, nodes = np.zeros((len(leaves), features), np.int8), np.arange(len(leaves)), leaves
+    points = np.zeros((len(leaves), features), np.int8)
+    rows, nodes = np.arange(len(leaves)), leaves
     while nodes.any():
         rows, nodes = rows[nodes > 0], nodes[nodes > 0]
         above = parent[nodes]

@@ -75,7 +75,8 @@ class Tree(Classifier):
     def _fit_bits(self, rows: Rows, order: np.ndarray) -> None:
         bits = rows.table.columns[order]
         ranks, feature_of_bit = np.full((2, 64 * len(rows.table.data)), -1, np.int32)
-        ranks[bits], feature_of_bit[bits] = np.arange(len(bits)) << 16 | bits, order
+        ranks[bits] = np.arange(len(bits)) << 16 | bits
+        feature_of_bit[bits] = order
         by_class = rows.memo.get("by class", lambda: _sorted_by_class(rows))
         bit, self.child, self.leaves, self.sizes = kernels.grow_bit_tree(
             *by_class, ranks, self.max_depth or _NO_LIMIT, self.min_leaf or 1, checkpoint
@@ -124,8 +125,5 @@ def _sorted_by_class(rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if distinct := rows.distinct():
         words = np.vstack([words.take(distinct.first, axis=1), distinct.counts.astype(np.uint64)])
         targets = targets[distinct.first]
-    return (
-        words.take(targets.argsort(kind="stable"), axis=1),
-        np.bincount(targets, minlength=classes),
-        weights,
-    )
+    by_class = words.take(targets.argsort(kind="stable"), axis=1)
+    return by_class, np.bincount(targets, minlength=classes), weights

@@ -5,6 +5,7 @@ import numpy as np
 from wopt.base.errors import positive_number
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
+from wopt.features.base import names_at
 from wopt.features.computed import ChannelExtractor
 from wopt.features.tables import Values
 
@@ -28,7 +29,7 @@ class Aperture(ChannelExtractor):
         self.mul = None if mul is None else positive_number("mul", mul)
 
     def channel_names(self) -> list[str]:
-        return self.point_names("aperture")
+        return names_at("aperture", self.offsets)
 
     def extract(self, tile: Tile) -> Values:
         planes = self.planes(tile)

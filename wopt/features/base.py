@@ -143,5 +143,10 @@ class Extractor(Component):
         return table.matrix()
 
 
+def names_at(plane: str, offsets: np.ndarray) -> list[str]:
+    """A feature's name for each point, in the form that `wopt.features.places` reads."""
+    return [f"{plane} at {row:+}, {column:+}" for row, column in offsets.tolist()]
+
+
 def as_extractor(given: Extractor | type[Extractor]) -> Extractor:
     return instance_of(given, Extractor, "RAWFeatureExtractor")

@@ -10,7 +10,7 @@ from wopt.data import windows
 from wopt.data.bitmap import Bitmap
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
-from wopt.features.base import Extractor
+from wopt.features.base import Extractor, names_at
 from wopt.features.tables import Bits, Lookup
 
 MAX_UNIT = 16
@@ -55,11 +55,10 @@ class BitPlanes(Extractor):
         return extractor
 
     def feature_names(self) -> list[str]:
-        return [
-            f"{'pixel' if box == (1, 1) else 'ink in {}x{}'.format(*box)} at {row:+}, {column:+}"
-            for box, points in self._points.items()
-            for row, column in points.tolist()
-        ]
+        names = []
+        for (height, width), points in self._points.items():
+            names += names_at("pixel" if height == width == 1 else f"ink in {height}x{width}", points)
+        return names
 
     def extract(self, tile: Tile) -> Bits:
         planes = tile.shared((BitPlanes, self.unit), lambda: self._dilate(tile))
@@ -80,9 +79,12 @@ class BitPlanes(Extractor):
 
 
 def _points_by_box(unit: int, wide: bool) -> dict[tuple[int, int], np.ndarray]:
-    half, side, line = (unit + 1) // 2, max(unit, 2), 4 * unit + 1
-    small, large, across, along = (unit * n for n in ((7, 8, 7, 6) if wide else (3, 3, 4, 4)))
+    """For each box's height and width, the offsets at which it is read."""
+    half = (unit + 1) // 2
+    side, line = max(unit, 2), 4 * unit + 1  # of the small square, and of the rows and columns
+    # How far each grid reaches: that of pixels, of the two squares, and across and along the lines.
     core = max(7, 3 * unit + 1)
+    small, large, across, along = (unit * n for n in ((7, 8, 7, 6) if wide else (3, 3, 4, 4)))
     lines = _grid(across, half, along, 2 * unit)
     return {
         (1, 1): np.unique(np.concatenate([_grid(4, 1, 4, 1), _grid(core, half, core, half)]), axis=0),

@@ -58,9 +58,6 @@ class ChannelExtractor(ComputedExtractor):
     def feature_names(self) -> list[str]:
         return [prefix + name for prefix in self._prefixes for name in self.channel_names()]
 
-    def point_names(self, what: str) -> list[str]:
-        return [f"{what} at {row:+}, {column:+}" for row, column in self.offsets.tolist()]
-
     def planes(self, tile: Tile) -> np.ndarray:
         """The chosen channels of the padded tile, each flattened."""
         if len(self._prefixes) == 3 or not self._is_colour:

@@ -1,6 +1,7 @@
 """Several extractors' features, side by side."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -57,10 +58,6 @@ class Concatenation(Composite):
         return Bits(np.concatenate([table.data for table in tables]), np.concatenate(columns))
 
     def _own_values(self, table: Table, task: Task) -> np.ndarray:
-        ends = np.cumsum([part.width for part in self.parts])
-        return np.hstack(
-            [
-                part._own_values(table.select(slice(end - part.width, end)), task)
-                for part, end in zip(self.parts, ends, strict=True)
-            ]
-        )
+        bounds = pairwise([0, *accumulate(part.width for part in self.parts)])
+        tables = (table.select(slice(start, end)) for start, end in bounds)
+        return np.hstack([part._own_values(own, task) for part, own in zip(self.parts, tables, strict=True)])

@@ -61,10 +61,8 @@ class NystromFeatures(Composite):
             raise WoptError(unknown("kernel", kernel, _KERNELS))
         self.imageset, self.kernel = imageset, kernel
         self.n_components = whole_number("n_components", n_components, 1, _MAX_COMPONENTS)
-        self.degree, self.seed = (
-            whole_number("degree", degree, 1, 8),
-            whole_number("seed", seed, 0, 2**32 - 1),
-        )
+        self.degree = whole_number("degree", degree, 1, 8)
+        self.seed = whole_number("seed", seed, 0, 2**32 - 1)
         self.gamma = None if gamma is None else positive_number("gamma", gamma)
         self.batch_size = None if batch_size is None else whole_number("batch_size", batch_size)
 

@@ -65,7 +65,8 @@ class Selection(RAWFeatureExtractor):
         every, task = RAWFeatureExtractor(self.window), sample.task
         every.bind(task)
         rows = every.rows(Sample.within(sample.dataset, task, 4 * len(every), self._ranking_rows))
-        scores = self.rate(rows.table.as_values().features, _levels(rows.targets, bool(rows.classes)))
+        labels = rows.targets if rows.classes else _levels(rows.targets)
+        scores = self.rate(rows.table.as_values().features, labels)
         self.scores = scores.reshape(task.input.channels, -1).sum(axis=0)
 
     @property
@@ -114,7 +115,8 @@ class Relief(Selection):
         seed: int = 0,
     ) -> None:
         super().__init__(window, points)
-        self.probes, self.neighbours = whole_number("probes", probes), whole_number("neighbours", neighbours)
+        self.probes = whole_number("probes", probes)
+        self.neighbours = whole_number("neighbours", neighbours)
         self.seed = whole_number("seed", seed, 0, 2**32 - 1)
 
     def rate(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -123,10 +125,12 @@ class Relief(Selection):
         features, labels = features.take(order, axis=1).astype(np.float32, copy=False), labels[order]
         features -= features.min()
         features /= features.max() or 1
-        probes, scores = np.arange(min(self.probes, len(labels))), np.zeros(len(features))
+        probes = np.arange(min(self.probes, len(labels)))
+        scores = np.zeros(len(features))
         for label in np.unique(labels[probes]):
-            own, mine = labels == label, probes[labels[probes] == label]
-            patterns, hits, misses = features.T[mine], features.compress(own, 1), features.compress(~own, 1)
+            in_class = labels == label
+            patterns = features.T[probes[in_class[probes]]]
+            hits, misses = features.compress(in_class, 1), features.compress(~in_class, 1)
             if hits.shape[1] > 1 and misses.size:
                 scores += self._gaps(patterns, misses) - self._gaps(patterns, hits, among_them=True)
         return scores / len(probes)
@@ -141,10 +145,8 @@ class Relief(Selection):
         for start in range(0, len(patterns), _PROBES_AT_ONCE):
             checkpoint()
             some = patterns[start : start + _PROBES_AT_ONCE]
-            rows, distances = (
-                np.arange(len(some)),
-                kernels.mix_features(np.multiply(some, -2, order="C"), pool),
-            )
+            rows = np.arange(len(some))
+            distances = kernels.mix_features(np.multiply(some, -2, order="C"), pool)
             distances += squares  # each pattern's own square would not change its order
             if among_them:
                 distances[rows, start + rows] = np.inf
@@ -155,10 +157,8 @@ class Relief(Selection):
         return gaps / neighbours
 
 
-def _levels(values: np.ndarray, are_classes: bool = False) -> np.ndarray:
+def _levels(values: np.ndarray) -> np.ndarray:
     """Equal steps between the lowest and the highest value."""
-    if are_classes:
-        return values
     above = values - np.float64(values.min())
     return np.minimum(above * _LEVELS / (above.max() or 1), _LEVELS - 1).astype(np.uint8)
 

@@ -184,20 +184,21 @@ def hessian_min(plane: Node = GREY, *, sigma: float = 1) -> Node:
     return _eigenvalue(plane, sigma, np.subtract)
 
 
+def _ridge(plane: Node, sigma: float, length: int, directions: int, sign: int) -> Node:
+    points = line_points(length, directions)
+    return Node(extreme_ridge, _hessian_parts(plane, sigma), points, sign, radius=length // 2)
+
+
 @_named
 def ridge_max(plane: Node = GREY, *, sigma: float = 1, length: int = 15, directions: int = 12) -> Node:
     """The highest mean, along a line, of the curvature across it: high on long, faint dark lines."""
-    return Node(
-        extreme_ridge, _hessian_parts(plane, sigma), line_points(length, directions), 1, radius=length // 2
-    )
+    return _ridge(plane, sigma, length, directions, 1)
 
 
 @_named
 def ridge_min(plane: Node = GREY, *, sigma: float = 1, length: int = 15, directions: int = 12) -> Node:
     """The lowest such mean: low on long, faint bright lines."""
-    return Node(
-        extreme_ridge, _hessian_parts(plane, sigma), line_points(length, directions), -1, radius=length // 2
-    )
+    return _ridge(plane, sigma, length, directions, -1)
 
 
 def _line(plane: Node, length: int, directions: int, sign: int) -> Node:

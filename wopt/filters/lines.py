@@ -26,10 +26,9 @@ def line_points(length: int, directions: int) -> np.ndarray:
     """points[direction, k] = (row, column) in a square: a pixel apart on a line through its centre."""
     if whole_number("length", length) % 2 == 0:
         raise WoptError(f"Expected a line of odd length, so that it has a centre, found {length}.")
-    turns, radius = _angles(whole_number("directions", directions)), length // 2
-    points = (
-        np.c_[np.sin(turns), np.cos(turns)][:, np.newaxis] * np.arange(-radius, radius + 1)[:, np.newaxis]
-    )
+    turns = _angles(whole_number("directions", directions))
+    headings, radius = np.c_[np.sin(turns), np.cos(turns)], length // 2
+    points = headings[:, np.newaxis] * np.arange(-radius, radius + 1)[:, np.newaxis]
     # Rounding twice sends exact halves the same way in every direction.
     return points.round(6).round().astype(np.int64) + radius
 

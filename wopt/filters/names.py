@@ -64,10 +64,8 @@ def _syntax(name: str) -> ast.expr:
     try:
         if re.fullmatch(r"[\w\s()\[\],.=*+-]+", name, re.ASCII):
             tree = ast.parse(" ".join(name.split()), mode="eval").body
-            if (
-                _depth(tree) > MAX_FILTERS
-                or sum(isinstance(n, ast.Name) for n in ast.walk(tree)) > MAX_FILTERS
-            ):
+            names = sum(isinstance(node, ast.Name) for node in ast.walk(tree))
+            if max(_depth(tree), names) > MAX_FILTERS:
                 raise WoptError(f"a name may use at most {MAX_FILTERS} filters.")
             return tree
     except (SyntaxError, RecursionError, MemoryError):  # the last two are the parser's limits on nesting
@@ -122,9 +120,8 @@ def _setting(key: str, tree: ast.expr) -> Any:
             raise WoptError(f"expected an element such as quadratic(t=2, c=0.2), found {ast.unparse(tree)}.")
         return name, {key: _number(key, value) for key, value in settings.items()}
     if key == "kernel":
-        return as_matrix(
-            [[_number("a weight", tap) for tap in _items(row)] for row in _items(tree)], "a kernel"
-        )
+        weights = [[_number("a weight", tap) for tap in _items(row)] for row in _items(tree)]
+        return as_matrix(weights, "a kernel")
     return _number(key, tree)
 
 

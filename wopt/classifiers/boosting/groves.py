@@ -12,7 +12,9 @@ from wopt.classifiers.boosting.settings import Settings
 from wopt_ext import kernels
 
 _LARGEST_STEP = 1.0  # of one tree, in log-odds
+_UNIT = _LARGEST_STEP / 127  # leaves are int8
 _JITTER = 0.5  # a node scales each test's gain by a random (1 - up to this) squared
+_SCORES_AT_ONCE = 2**21  # the work between two chances to stop
 
 
 class Tests(NamedTuple):
@@ -26,8 +28,9 @@ def grow_grove(
     sampler: Sampler, appeal: np.ndarray, settings: Settings, random: np.random.Generator
 ) -> tuple[Stage, np.ndarray]:
     """The trees, and each feature's gain. Features are offered to the trees in proportion to `appeal`."""
-    sample, tests = (_bit_tests if sampler.packed else _value_tests)(sampler, appeal, settings.tests, random)
-    outputs, width, unit = len(sample.scores), 1 << max(6, settings.depth), _LARGEST_STEP / 127
+    choose_tests = _bit_tests if sampler.packed else _value_tests
+    sample, tests = choose_tests(sampler, appeal, settings.tests, random)
+    outputs, width = len(sample.scores), 1 << max(6, settings.depth)
     nodes = np.full((settings.trees, width), 65535, np.uint16)
     leaves = np.empty((settings.trees, outputs, width), np.int8)
     gains = np.zeros(len(tests.by_test))
@@ -38,12 +41,13 @@ def grow_grove(
     grove = kernels.Grove(
         tests.by_row, tests.by_test, *sample[1:], sampler.regress, settings.draws, settings.depth
     )
-    shrinkage, batch = (settings.rate, settings.l2, settings.damping, unit), 2**21 // sample.scores.size + 1
+    shrinkage = settings.rate, settings.l2, settings.damping, _UNIT
+    batch = _SCORES_AT_ONCE // sample.scores.size + 1
     for start in range(0, settings.trees, batch):
         checkpoint()
         trees = slice(start, start + batch)
         grove.grow(sides[trees], favour, dice[trees], *shrinkage, nodes[trees], leaves[trees], gains)
-    stage = Stage(tests.features, tests.thresholds, nodes, leaves, unit * sampler.spread)
+    stage = Stage(tests.features, tests.thresholds, nodes, leaves, _UNIT * sampler.spread)
     return stage, np.bincount(tests.features, gains[: len(tests.features)] * sampler.spread**2, len(appeal))
 
 
@@ -55,7 +59,8 @@ def average(groves: Sequence[Stage]) -> Stage:
     used = np.flatnonzero(np.bincount(asked.ravel()))
     numbers = np.zeros(len(pairs), np.uint16)
     tests, numbers[used] = np.unique(pairs[used], return_inverse=True)
-    leaves, unit = np.concatenate([grove.leaves for grove in groves]), groves[0].unit / len(groves)
+    leaves = np.concatenate([grove.leaves for grove in groves])
+    unit = groves[0].unit / len(groves)
     return Stage(tests.real.astype(np.int32), tests.imag.astype(np.float32), numbers[asked], leaves, unit)
 
 

@@ -29,9 +29,8 @@ class Sampler:
         count = sum(len(part.undecided) for part in parts)
         hardness = sum(part.total_hardness for part in parts) + 1e-20
         # Leaves are bytes, so they need a scale: log-odds have one, and residuals take their typical size.
-        self.spread = (
-            2 * sum(part.total_squares for part in parts) / hardness + 1e-20 if self.regress else 1.0
-        )
+        squares = sum(part.total_squares for part in parts)
+        self.spread = 2 * squares / hardness + 1e-20 if self.regress else 1.0
         self.floor = hardness / count * (1 if self.regress else _EASY_SHARE)
         self.scale = 1 / self.floor
         if count > size:

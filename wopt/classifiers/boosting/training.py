@@ -46,7 +46,8 @@ def boost(
     up to it. No stage but the first begins unless it can end by `deadline`, on `time.monotonic`'s clock.
     However it stopped, `stages=len(result)` repeats the result.
     """
-    base, margin = _prior(training, classes), None if classes is None else settings.margin
+    base = _prior(training, classes)
+    margin = None if classes is None else settings.margin
     parts = list(thread_map(partial(TrainingPart, base=base, margin=margin), in_pieces(training)))
     held_out = list(thread_map(partial(ValidationPart, base=base, margin=margin), in_pieces(validation)))
     rows = sum(len(part.source) for part in parts)
@@ -56,9 +57,8 @@ def boost(
     kept, lowest = 0, np.inf
     for index in track(range(settings.stages), "Boosting", settings.stages):
         started = time.monotonic()
-        grow = partial(
-            grow_grove, Sampler(parts, settings.sample), recent + (_CURIOSITY * recent.mean() or 1), settings
-        )
+        appeal = recent + (_CURIOSITY * recent.mean() or 1)
+        grow = partial(grow_grove, Sampler(parts, settings.sample), appeal, settings)
         randoms = [np.random.default_rng([settings.seed, index, grove]) for grove in range(_GROVES)]
         groves, grove_gains = zip(*thread_map(grow, randoms), strict=True)
         stages.append(average(groves))
@@ -66,7 +66,8 @@ def boost(
         recent = _MEMORY * recent + _shares(gains[-1])
         list(thread_map(methodcaller("add", stages[-1]), [*parts, *held_out]))
 
-        undecided, loss, error = sum(len(part.undecided) for part in parts), None, None
+        undecided = sum(len(part.undecided) for part in parts)
+        loss = error = None
         if held_out:
             totals = np.sum([part.totals for part in held_out], axis=0)
             loss, error = (totals[:2] / totals[2]).tolist()

@@ -5,6 +5,7 @@ import numpy as np
 from wopt.base.errors import whole_number
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
+from wopt.features.base import names_at
 from wopt.features.computed import ChannelExtractor
 from wopt.features.descriptors.neighbours import Neighbours
 from wopt.features.tables import Values
@@ -28,7 +29,7 @@ class LBPExtractor(ChannelExtractor):
         return len(self)
 
     def channel_names(self) -> list[str]:
-        return self.point_names("lbp")
+        return names_at("lbp", self.offsets)
 
     def extract(self, tile: Tile) -> Values:
         codes = tile.shared(("lbp", self.channel, self.radius), lambda: self._codes(tile))
@@ -36,7 +37,8 @@ class LBPExtractor(ChannelExtractor):
 
     def _codes(self, tile: Tile) -> np.ndarray:
         planes = self.planes(tile)
-        near, codes = Neighbours(planes, tile.shape[1], self.radius), np.zeros(planes.shape, np.uint8)
+        near = Neighbours(planes, tile.shape[1], self.radius)
+        codes = np.zeros(planes.shape, np.uint8)
         for row, column in reversed(_ANTICLOCKWISE_FROM_RIGHT):
             codes += codes
             codes += (near[row * self.radius, column * self.radius] >= planes).view(np.uint8)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from wopt.data.tiles import Tile
+from wopt.features.base import names_at
 from wopt.features.computed import ChannelExtractor
 from wopt.features.descriptors.neighbours import Neighbours, length
 from wopt.features.tables import Values
@@ -16,7 +17,7 @@ class SobelExtractor(ChannelExtractor):
         return super().reach + 1
 
     def channel_names(self) -> list[str]:
-        return self.point_names("sobel")
+        return names_at("sobel", self.offsets)
 
     def extract(self, tile: Tile) -> Values:
         return self.under_window(tile, tile.shared(("sobel", self.channel), lambda: self._magnitudes(tile)))
