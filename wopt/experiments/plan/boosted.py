@@ -82,7 +82,9 @@ class Boosting:
     """One run of a `BoostedMethod`. Under a deadline, `self.method` comes to say how far it got."""
 
     def __init__(self, method: BoostedMethod, data: Training) -> None:
-        self.method, self.dataset, self.deadline, self.seed = method, data.whole, data.deadline, data.seed
+        self.method = method
+        self.dataset, self.deadline, self.seed = data.whole, data.deadline, data.seed
+        self.record: dict[str, Any] = {}
         self.task: Task = self.dataset.task
         if method.ink_only:
             self.task = task_on_ink(self.dataset) or self.task
@@ -103,20 +105,19 @@ class Boosting:
             spec = self.method.classifier
             settings = {"kind": spec} if isinstance(spec, str) else spec
             self.method = replace(self.method, classifier=settings | {"stages": len(whole.ensemble)})
-        record: dict[str, Any] = {}
         operator = self._operator(whole)
-        halves, folds, scored = self._cross_fit(len(whole.ensemble), time.monotonic() - started, record)
+        halves, folds, scored = self._cross_fit((time.monotonic() - started) / len(whole.ensemble))
         if halves and folds:
-            self._stop_early(whole, record["curve"]["held-out error"])
-            operator, scored = self._with_context(operator, halves, folds, scored, record)
+            self._stop_early(whole, self.record["curve"]["held-out error"])
+            operator, scored = self._with_context(operator, halves, folds, scored)
         else:
             self.method = replace(self.method, context=0)
-        shift = self._shift_threshold(operator, scored, record)
+        shift = self._shift_threshold(operator, scored) if self.classes == 2 else 0
         if halves and scored:
-            record["held_out"] = held_out.measures(scored, self.classes, shift)
-            record["held_out_by"] = halves.description
+            self.record["held_out"] = held_out.measures(scored, self.classes, shift)
+            self.record["held_out_by"] = halves.description
         operator.remember(self.dataset)
-        operator.record |= record | {"stages": len(whole.ensemble)}
+        operator.record |= self.record | {"stages": len(whole.ensemble)}
         self.method.note_in(operator)
         return operator
 
@@ -138,14 +139,11 @@ class Boosting:
     def _views(self, page: LabelledPage) -> list[Extractor]:
         if not isinstance(self.extractor, BitPlanes):
             return [self.extractor]
-        jitters = np.random.default_rng([self.seed, *page.number]).uniform(
-            -_WARP, _WARP, (self.method.warps, 2, 2)
-        )
+        random = np.random.default_rng([self.seed, *page.number])
+        jitters = random.uniform(-_WARP, _WARP, (self.method.warps, 2, 2))
         return [self.extractor, *(self.extractor.warped(np.eye(2) + jitter) for jitter in jitters)]
 
-    def _cross_fit(
-        self, whole_stages: int, whole_seconds: float, record: dict[str, Any]
-    ) -> tuple[Halves | None, list[Operator], list[held_out.Scored]]:
+    def _cross_fit(self, stage_seconds: float) -> tuple[Halves | None, list[Operator], list[held_out.Scored]]:
         """Fold i is trained without side i."""
         halves = self.halves() if self.method.folds else None
         if halves and halves.block and self.method.group:
@@ -156,18 +154,18 @@ class Boosting:
         for side, stages in enumerate(self.method.folds if halves else ()):
             assert halves
             now = time.monotonic()
-            if self.deadline - now < 3 * whole_seconds / whole_stages:
+            if self.deadline - now < 3 * stage_seconds:
                 break
-            unseen, curve = halves.half(self.batches, side), list[Progress]()
-            watched = [batch.examples for batch in held_out.thinned(unseen, _WATCHED_ROWS)]
-            deadline = now + 0.7 * (self.deadline - now) / (len(self.method.folds) - side)
-            options = {
-                "validation": watched,
-                "patience": stages,
-                "callback": curve.append,
-                "deadline": deadline,
-            }
-            fold = self.fit(halves.half(self.batches, 1 - side), stages, **options)
+            unseen = halves.half(self.batches, side)
+            curve: list[Progress] = []
+            fold = self.fit(
+                halves.half(self.batches, 1 - side),
+                stages,
+                validation=[batch.examples for batch in held_out.thinned(unseen, _WATCHED_ROWS)],
+                patience=stages,
+                callback=curve.append,
+                deadline=now + 0.7 * (self.deadline - now) / (len(self.method.folds) - side),
+            )
             folds.append(self._operator(fold))
             scored += held_out.score(fold.ensemble, held_out.thinned(unseen, _JUDGED_ROWS))
             curves.append(curve)
@@ -175,7 +173,7 @@ class Boosting:
             self.method = replace(self.method, folds=tuple(map(len, curves)))
         errors = [float(np.mean([each.error or 0 for each in stage])) for stage in zip(*curves, strict=False)]
         if errors:
-            record["curve"] = {"stage": list(range(1, len(errors) + 1)), "held-out error": errors}
+            self.record["curve"] = {"stage": list(range(1, len(errors) + 1)), "held-out error": errors}
         return halves, folds, scored
 
     def _stop_early(self, whole: Boost, errors: list[float]) -> None:
@@ -185,48 +183,39 @@ class Boosting:
             whole.stages = len(whole.ensemble)
 
     def _with_context(
-        self,
-        first: WOperator,
-        halves: Halves,
-        folds: list[Operator],
-        scored: list[held_out.Scored],
-        record: dict[str, Any],
+        self, first: WOperator, halves: Halves, folds: list[Operator], scored: list[held_out.Scored]
     ) -> tuple[WOperator, list[held_out.Scored]]:
-        unit = self.method.context
-        trial = (
-            try_context(first, folds, halves, self.draw, unit, self.deadline)
-            if unit and len(folds) == 2
-            else None
-        )
+        trial = None
+        if self.method.context and len(folds) == 2:
+            trial = try_context(first, folds, halves, self.draw, self.method.context, self.deadline)
         if trial is None:
             self.method = replace(self.method, context=0)
             return first, scored
-        record["context"] = {
+        self.record["context"] = {
             "kept": trial.helps,
             "error_without": trial.error_without,
             "error_with": trial.error,
         }
         return (trial.operator, trial.scored) if trial.helps else (first, scored)
 
-    def _shift_threshold(
-        self, operator: WOperator, scored: list[held_out.Scored], record: dict[str, Any]
-    ) -> float:
-        """For calibrated scores, half the F1 is the threshold that gives the best F1."""
-        threshold = self.method.threshold
-        if self.classes != 2:
-            return 0
-        if threshold == "auto":
-            threshold, plain = 0.5, held_out.measures(scored, 2).get("f1", 0) if scored else 0
-            if plain and self.draw.counts[1] < self.draw.counts[0]:
-                lower = round(max(plain / 2, 0.25), 3)
-                if held_out.measures(scored, 2, _shift_for(lower))["f1"] > plain:
-                    threshold = lower
-        record["threshold"] = threshold
+    def _shift_threshold(self, operator: WOperator, scored: list[held_out.Scored]) -> float:
+        """Move the log-odds of two classes so that 0 is the threshold. Gives how far."""
+        given = self.method.threshold
+        self.record["threshold"] = self._best_threshold(scored) if given == "auto" else given
+        shift = _shift_for(self.record["threshold"])
         classifier = operator.classifier = copy(operator.classifier)
         assert isinstance(classifier, Boost)
-        base = classifier.ensemble.base + np.float32(_shift_for(threshold))
+        base = classifier.ensemble.base + np.float32(shift)
         classifier.ensemble = replace_fields(classifier.ensemble, base=base)
-        return _shift_for(threshold)
+        return shift
+
+    def _best_threshold(self, scored: list[held_out.Scored]) -> float:
+        """For calibrated scores, half the F1 is the threshold that gives the best F1."""
+        f1 = held_out.measures(scored, 2).get("f1") if scored else None
+        if not f1 or self.draw.counts[1] >= self.draw.counts[0]:
+            return 0.5
+        lower = round(max(f1 / 2, 0.25), 3)
+        return lower if held_out.measures(scored, 2, _shift_for(lower))["f1"] > f1 else 0.5
 
 
 def _shift_for(threshold: float) -> float:

@@ -64,7 +64,8 @@ def try_context(
     first: Operator, folds: Sequence[Operator], halves: Halves, draw: Draw, unit: int, deadline: float
 ) -> Trial | None:
     """None if the time runs out, or the pixels that it can afford are all on one side."""
-    task, seed, started = first.task, draw.dataset.reading.seed, time.monotonic()
+    started = time.monotonic()
+    task, seed = first.task, draw.dataset.reading.seed
     classes = task.target.outputs
     if not 2 <= classes <= MOST_CLASSES:
         return None
@@ -82,22 +83,21 @@ def try_context(
             raise _OutOfTimeError
         return classifier
 
-    area = sum(patch.box.height * patch.box.width for patch in draw.patches)
-    if not task.ink_only or draw.counts.sum() > _DENSE_PIXELS:
-        area = min(area, area * _DENSE_PIXELS // (int(draw.counts.sum()) if task.ink_only else area))
+    area = sum(patch.area for patch in draw.patches)
+    dense_pixels = int(draw.counts.sum()) if task.ink_only else area
+    area = min(area, area * _DENSE_PIXELS // dense_pixels)
     try:
         batches = Draw(draw.dataset, task, area, _MOST_VALUES // features.width).batches(out_of_fold)
-        sides = [halves.half(batches, side) for side in (0, 1)]
+        sides = halves.both(batches)
         if not all(sides):
             return None
-        scored = [
-            each for side in (0, 1) for each in held_out.score(fit(sides[1 - side]).ensemble, sides[side])
-        ]
+        scored = held_out.cross_score(fit, *sides)
         operator = WOperator.over(window, fit(batches), features, task)
     except _OutOfTimeError:
         return None
     unaided = [_first_level(batch, window, classes) for batch in batches]
-    return Trial(operator, scored, *(held_out.measures(each, classes)["error"] for each in (scored, unaided)))
+    error, error_without = (held_out.measures(each, classes)["error"] for each in (scored, unaided))
+    return Trial(operator, scored, error, error_without)
 
 
 def _first_level(batch: Batch, window: int, classes: int) -> held_out.Scored:

@@ -11,7 +11,7 @@ from wopt.base.errors import WoptError
 from wopt.base.threads import thread_map
 from wopt.classifiers.boost import source_of
 from wopt.classifiers.boosting import Examples
-from wopt.data.bitmap import Bitmap, Box
+from wopt.data.bitmap import Bitmap, Box, as_array
 from wopt.data.dataset import Dataset
 from wopt.data.examples import LabelledPage
 from wopt.data.meaning.task import Task
@@ -27,6 +27,10 @@ class Patch(NamedTuple):
     page: tuple[int, int]
     box: Box
     counts: np.ndarray  # its labelled pixels, by class
+
+    @property
+    def area(self) -> int:
+        return self.box.height * self.box.width
 
 
 class Batch(NamedTuple):
@@ -47,9 +51,8 @@ class Batch(NamedTuple):
             source = replace(source, positions=source.positions[keep])
             return Examples(source, targets[keep], None if weights is None else weights[keep])
 
-        return Batch(
-            self.page, self.rows[keep], self.columns[keep], some(self.examples), [*map(some, self.copies)]
-        )
+        copies = list(map(some, self.copies))
+        return Batch(self.page, self.rows[keep], self.columns[keep], some(self.examples), copies)
 
 
 def labelled_patches(dataset: Dataset, task: Task) -> list[Patch]:
@@ -65,11 +68,10 @@ def labelled_patches(dataset: Dataset, task: Task) -> list[Patch]:
         if not patches:
             raise WoptError(f"{dataset.name}: no labelled pixel lies inside the masks. White is inside.")
         order = np.random.default_rng(dataset.reading.seed).permutation(len(patches))
-        firsts = set(np.argmax([patches[index].counts > 0 for index in order], axis=0).tolist())
-        return [
-            patches[order[place]]
-            for place in sorted(range(len(order)), key=lambda place: place not in firsts)
-        ]
+        shuffled = [patches[index] for index in order]
+        firsts = _first_with_each_class(shuffled)
+        others = [patch for place, patch in enumerate(shuffled) if place not in firsts]
+        return [shuffled[place] for place in sorted(firsts)] + others
 
     return dataset.memo.get((Patch, task), in_order)
 
@@ -78,10 +80,12 @@ class Draw:
     """About `rows` labelled pixels, from tiles that cover about `area`. Always the same ones."""
 
     def __init__(self, dataset: Dataset, task: Task, area: int, rows: int) -> None:
-        self.dataset, self.task, patches = dataset, task, labelled_patches(dataset, task)
-        before = np.cumsum([0, *(patch.box.height * patch.box.width for patch in patches[:-1])])
-        for_every_class = int(np.argmax([patch.counts > 0 for patch in patches], axis=0).max())
-        self.patches = patches[: max(int(np.count_nonzero(before < area)), for_every_class + 1)]
+        self.dataset, self.task = dataset, task
+        patches = labelled_patches(dataset, task)
+        area_before = np.cumsum([0, *(patch.area for patch in patches[:-1])])
+        for_the_area = int(np.count_nonzero(area_before < area))
+        for_every_class = max(_first_with_each_class(patches)) + 1
+        self.patches = patches[: max(for_the_area, for_every_class)]
         self.counts = np.sum([patch.counts for patch in self.patches], axis=0)
         self._share = rows / self.counts.sum()
         self._boxes: dict[tuple[int, int], list[Box]] = {}
@@ -94,10 +98,8 @@ class Draw:
         def on_page(labelled: LabelledPage) -> list[Batch]:
             if labelled.number not in self._boxes:
                 return []
-            views = extractors(labelled)
-            tiles = thread_map(
-                lambda box: list(self._on_box(labelled, box, views)), self._boxes[labelled.number]
-            )
+            views, boxes = extractors(labelled), self._boxes[labelled.number]
+            tiles = thread_map(lambda box: list(self._on_box(labelled, box, views)), boxes)
             return [batch for batches in tiles for batch in batches]
 
         return [batch for page in self.dataset.map(self.task, on_page, "Extracting") for batch in page]
@@ -117,8 +119,9 @@ class Draw:
         tile, weights = self._thinned(tile, labelled)
         start = 0
         for part in tile.batches(views[0].batch_rows or 2**20):
-            targets, own = labelled.targets(part), slice(start, start := start + len(part))
-            own_weights = None if weights is None else weights[own]
+            targets = labelled.targets(part)
+            own_weights = None if weights is None else weights[start : start + len(part)]
+            start += len(part)
             first, *copies = (
                 Examples(source_of(_compact(view.checked_table(part))), targets, own_weights)
                 for view in views
@@ -142,20 +145,19 @@ class Draw:
         return tile.at(tile.positions[drawn]), np.float32(self._share) / chances[drawn]
 
 
+def _first_with_each_class(patches: Sequence[Patch]) -> set[int]:
+    return set(np.argmax([patch.counts > 0 for patch in patches], axis=0).tolist())
+
+
 def _compact(table: Table) -> Table:
     """The planes or the table read from them, whichever is smaller."""
-    if (
-        table.lookup is None
-        or isinstance(table, Bits)
-        or table.lookup.source.size <= len(table) * table.width
-    ):
+    if table.lookup is None or isinstance(table, Bits):
         return table
-    return type(table)(table.data, table.columns)
+    return table if table.lookup.source.size <= len(table) * table.width else table.filled()
 
 
 def _is_near_boundary(tile: Tile, labelled: LabelledPage) -> np.ndarray:
     import cv2
 
-    codes = tile.cut(labelled.ideal.codes)
-    codes = codes.unpack() if isinstance(codes, Bitmap) else codes
+    codes = as_array(tile.cut(labelled.ideal.codes))
     return cv2.morphologyEx(codes, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)).take(tile.positions) > 0

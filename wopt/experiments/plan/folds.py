@@ -30,6 +30,9 @@ class Halves:
         kept = ((batch, self.sides(batch.page[0], batch.rows, batch.columns) == side) for batch in batches)
         return [batch.subset(keep) for batch, keep in kept if keep.any()]
 
+    def both(self, batches: Sequence[Batch]) -> tuple[list[Batch], list[Batch]]:
+        return self.half(batches, 0), self.half(batches, 1)
+
 
 def halve(
     batches: Sequence[Batch], classes: int, groups: Sequence[int], least_groups: int, seed: int
@@ -38,23 +41,24 @@ def halve(
     counts = np.zeros((max(groups) + 1, max(classes, 1)))
     for batch in batches:
         counts[groups[batch.page[0]]] += _class_counts(batch.examples.targets, classes)
-    totals, random = counts.sum(axis=0), np.random.default_rng(seed)
+    totals = counts.sum(axis=0)
     needed = totals > (_RARE * totals.sum() if classes > 2 else 0)
 
     def fairness(one_side: np.ndarray) -> float:
         return float((np.minimum(one_side, totals - one_side)[needed] / totals[needed]).min())
 
     if np.count_nonzero(counts.any(axis=1)) >= least_groups:
+        random = np.random.default_rng(seed)
         attempts = (random.permutation(len(counts)) % 2 == 1 for _ in range(_ATTEMPTS))
         best = max(attempts, key=lambda sides: fairness(counts[sides].sum(axis=0)))
         if fairness(counts[best].sum(axis=0)) >= _LEAST_SHARE:
             return Halves("images" if len(counts) == len(groups) else "groups of images", best[list(groups)])
     for block in _BLOCK_SIDES:
-        halves, one_side = Halves(f"blocks of {block}x{block} pixels", block=block), np.zeros(len(totals))
+        halves = Halves(f"blocks of {block}x{block} pixels", block=block)
+        one_side = np.zeros(len(totals))
         for batch in batches:
-            one_side += _class_counts(
-                batch.examples.targets[halves.sides(0, batch.rows, batch.columns)], classes
-            )
+            sides = halves.sides(batch.page[0], batch.rows, batch.columns)
+            one_side += _class_counts(batch.examples.targets[sides], classes)
         if fairness(one_side) >= _LEAST_SHARE:
             return halves
     return None

@@ -1,12 +1,13 @@
 """How well models do on rows that they were not trained on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wopt.base.threads import thread_map
 from wopt.classifiers.base import winners
+from wopt.classifiers.boost import Boost
 from wopt.classifiers.boosting import Ensemble
 from wopt.experiments.plan.draws import Batch
 
@@ -25,9 +26,16 @@ def thinned(batches: Sequence[Batch], most_rows: int) -> list[Batch]:
 
 
 def score(ensemble: Ensemble, batches: Iterable[Batch]) -> list[Scored]:
-    return list(
-        thread_map(lambda batch: Scored(ensemble.scores(batch.examples.source), *batch.examples[1:]), batches)
-    )
+    def on_batch(batch: Batch) -> Scored:
+        source, targets, weights = batch.examples
+        return Scored(ensemble.scores(source), targets, weights)
+
+    return list(thread_map(on_batch, batches))
+
+
+def cross_score(fit: Callable[[list[Batch]], Boost], first: list[Batch], second: list[Batch]) -> list[Scored]:
+    """Each half, scored by a model of the other."""
+    return score(fit(second).ensemble, first) + score(fit(first).ensemble, second)
 
 
 def measures(scored: Sequence[Scored], classes: int, shift: float = 0) -> dict[str, float]:
@@ -38,4 +46,7 @@ def measures(scored: Sequence[Scored], classes: int, shift: float = 0) -> dict[s
         parts = np.ones(len(targets), bool), faults, (targets == 1) & (faults == 0)
         sums += [np.sum(part if weights is None else part * weights, dtype=float) for part in parts]
     total, wrong, hits = sums.tolist()
-    return {"error": wrong / total} | ({"f1": 2 * hits / (2 * hits + wrong)} if classes == 2 and hits else {})
+    found = {"error": wrong / total}
+    if classes == 2 and hits:
+        found["f1"] = 2 * hits / (2 * hits + wrong)
+    return found

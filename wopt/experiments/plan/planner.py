@@ -19,6 +19,7 @@ from wopt.experiments.plan.context_level import MOST_CLASSES
 from wopt.experiments.plan.draws import Draw, labelled_patches
 from wopt.experiments.plan.fingerprint import stroke_unit, strokes_of, task_on_ink
 from wopt.experiments.plan.plane_sets import as_extractor_spec, local_planes, region_planes, stroke_planes
+from wopt.features.base import Extractor
 from wopt.operators.base import Operator
 from wopt.operators.woperator import WOperator
 
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 Preset = Literal["fast", "default", "best"]
 
 MANY_PIXELS = 1_500_000  # with fewer, a wide binary window learns the layout of the training pages
-_CLEAR_GAP, _THIN = 1.25, 12  # strokes this distinct and this thin need no trial of other planes
+_CLEAR_GAP = 1.25  # thin strokes this distinct need no trial of other planes
 _TRIAL_GAIN = 0.05  # what a less likely set of features must gain to be preferred
 _HURRIED_SECONDS, _UNHURRIED_SECONDS = 3, 8
 _ROW_STATE_BYTES = 48  # what boosting keeps of a row, besides features and scores
@@ -73,7 +74,8 @@ class _Planner:
         method, features = self._binary() if self.task.input.kind == "binary" else self._shaded()
         folds = (max(1, method.boost(0).stages // 2),) * (1 if self.is_hurried else 2)
         has_context = not self.is_hurried and 2 <= self.classes <= MOST_CLASSES
-        method = replace(method, folds=folds, context=method.context * has_context, group=self.auto.group)
+        context = method.context if has_context else 0
+        method = replace(method, folds=folds, context=context, group=self.auto.group)
         method = self._within_time(self._within_memory(method))
         return method, [self._data_line(), f"Features: {features}.", self._learner_line(method)]
 
@@ -102,33 +104,30 @@ class _Planner:
         area, rows = (4_000_000, 250_000) if self.is_fast else (64_000_000, 1_200_000)
         base = BoostedMethod(classifier=boost, area=area, rows=rows, context=1)
         tone = "dark" if strokes.is_dark else "bright"
-        on_strokes = replace(
-            base, extractor=as_extractor_spec(stroke_planes(strokes, kind, few=self.is_hurried))
-        )
+        for_strokes = as_extractor_spec(stroke_planes(strokes, kind, few=self.is_hurried))
+        for_regions = as_extractor_spec(region_planes(strokes, kind))
+        thin = f"filter planes for {tone} strokes in the {strokes.channel} channel"
+        regions, near = "filter planes for regions", "filter planes near the pixel"
         candidates = {
-            f"filter planes for {tone} strokes in the {strokes.channel} channel": on_strokes,
-            "filter planes for regions": replace(
-                base, extractor=as_extractor_spec(region_planes(strokes, kind)), context=4
-            ),
-            "filter planes near the pixel": replace(base, extractor=as_extractor_spec(local_planes(kind))),
+            thin: replace(base, extractor=for_strokes),
+            regions: replace(base, extractor=for_regions, context=4),
+            near: replace(base, extractor=as_extractor_spec(local_planes(kind))),
             "the pixels of a 5x5 window": replace(base, window="5x5"),
         }
-        names = list(candidates)
-        has_strokes = strokes.gap >= 1 and strokes.width < _THIN
-        likeliest = (
-            names[0] if has_strokes else names[1] if self.classes and self.pixels > 50_000 else names[2]
-        )
-        is_clear = (
-            has_strokes and strokes.gap >= _CLEAR_GAP and self.pixels > MANY_PIXELS and kind.depth == "uint8"
-        )
+        if strokes.are_thin:
+            likeliest = thin
+            is_clear = strokes.gap >= _CLEAR_GAP and self.pixels > MANY_PIXELS and kind.depth == "uint8"
+        else:
+            likeliest = regions if self.classes and self.pixels > 50_000 else near
+            is_clear = False
         if is_clear or self.is_fast or self._seconds_left() < _UNHURRIED_SECONDS:
             return candidates[likeliest], likeliest
         errors = {name: self._trial(method) for name, method in candidates.items()}
         if math.inf in errors.values():  # a class is too rare to hold any of it out
             return candidates[likeliest], likeliest
-        # A tie goes to the simpler features, which come last.
-        best = min(reversed(names), key=lambda name: errors[name] * (1 - _TRIAL_GAIN * (name == likeliest)))
-        return candidates[best], f"{best}, the best of {len(names)} kinds in a short held-out trial"
+        errors[likeliest] *= 1 - _TRIAL_GAIN
+        best = min(reversed(errors), key=errors.__getitem__)  # a tie goes to the simpler features, the later
+        return candidates[best], f"{best}, the best of {len(errors)} kinds in a short held-out trial"
 
     def _trial(self, method: BoostedMethod) -> float:
         short = {"kind": "boost", "stages": 3, "rate": 0.3, "margin": 5, "sample": 16384, "draws": 4096}
@@ -138,15 +137,12 @@ class _Planner:
         run = Boosting(self._within_memory(method), self.data)
         if (halves := run.halves()) is None:
             return math.inf
-        sides = [halves.half(run.batches, side) for side in (0, 1)]
-        scored = [
-            s for side in (0, 1) for s in held_out.score(run.fit(sides[1 - side]).ensemble, sides[side])
-        ]
+        scored = held_out.cross_score(run.fit, *halves.both(run.batches))
         return held_out.measures(scored, self.classes)["error"]
 
     def _within_memory(self, method: BoostedMethod) -> BoostedMethod:
         budget, extractor = self.dataset.reading.memory * 2**20, self._extractor(method)
-        row_bytes = (_ROW_STATE_BYTES + 6 * self.classes) * (1 + method.warps)
+        row_bytes: float = (_ROW_STATE_BYTES + 6 * self.classes) * (1 + method.warps)
         if self.task.input.kind == "binary":  # rows stay in the planes, of which a pixel takes about a byte
             method = replace(method, area=min(method.area, budget // 4))
         else:
@@ -163,7 +159,7 @@ class _Planner:
         rows = int(seconds * 600_000 / (1 + method.warps) / max(1, self.classes / 2))
         return replace(method, area=area, rows=min(method.rows, max(10_000, rows)))
 
-    def _extractor(self, method: BoostedMethod) -> Any:
+    def _extractor(self, method: BoostedMethod) -> Extractor:
         extractor = WOperator(method.window, *method.member.parts(0)).extractor
         extractor.bind(self.task)
         return extractor
@@ -173,9 +169,8 @@ class _Planner:
 
     def _data_line(self) -> str:
         pages, where = len(self.dataset.facts), " of ink" if self.task.ink_only else ""
-        rarest = f", the rarest class {self.counts[self.counts > 0].min() / self.pixels:.1%}" * bool(
-            self.classes
-        )
+        rarest_share = self.counts[self.counts > 0].min() / self.pixels
+        rarest = f", the rarest class {rarest_share:.1%}" if self.classes else ""
         return f"Data: {pages} page{'s' * (pages > 1)}, {self.pixels:,} labelled pixels{where}{rarest}."
 
     def _learner_line(self, method: BoostedMethod) -> str:
