@@ -88,9 +88,6 @@ def _chosen_settings(component: Component) -> Iterator[tuple[str, Any]]:
     parameters = inspect.signature(type(component)).parameters
     for name, value in component.settings().items():
         is_plain = isinstance(value, bool | int | float | str)
-        if (
-            is_plain
-            and name not in ("seed", "size")
-            and (name not in parameters or value != parameters[name].default)
-        ):
+        is_default = is_plain and name in parameters and value == parameters[name].default
+        if is_plain and not is_default and name not in ("seed", "size"):
             yield name, value

@@ -65,14 +65,9 @@ def _panels(operator: WOperator) -> Iterator[Panel]:
         members, shares = operator.extractor.members, member_shares(operator)
         order = np.argsort(np.negative(shares), kind="stable").tolist() or list(range(len(members)))
         shown = order[:_MOST_MEMBERS]
-        title = (
-            f"The operators combined ({len(shown)} of {len(order)})"
-            if shown != order
-            else "The operators combined"
-        )
-        yield Panel(
-            title, _grid_height(len(shown), _offsets(operator)), partial(_draw_members, operator, shown)
-        )
+        title = "The operators combined" + ("" if shown == order else f" ({len(shown)} of {len(order)})")
+        height = _grid_height(len(shown), _offsets(operator))
+        yield Panel(title, height, partial(_draw_members, operator, shown))
         owner, whose = members[order[0]], f" of operator {order[0] + 1}"
     yield from _importance_panels(operator)
     if isinstance(owner, WOperator):
@@ -94,9 +89,8 @@ def _importance_panels(operator: WOperator) -> Iterator[Panel]:
     maps = {name: by_point({k: v for k, v in shares.items() if k.plane == name}) for name in planes}
     spread = [(name, points) for name, points in maps.items() if len(points) > 1 and planes[name]]
     if spread and sum(map(bool, maps.values())) > 1:
-        yield Panel(
-            "The points of the leading planes", 2.6, partial(_draw_planes, dict(spread[:_MOST_PLANES]))
-        )
+        leading = dict(spread[:_MOST_PLANES])
+        yield Panel("The points of the leading planes", 2.6, partial(_draw_planes, leading))
 
 
 def _interval_panels(operator: WOperator, whose: str) -> Iterator[Panel]:
@@ -141,16 +135,18 @@ def _draw_importance(operator: WOperator, shares: Shares, figure: Any) -> None:
     else:
         draw_window(left, _offsets(operator), half_sides(_offsets(operator)))
     _number_axes(left)
-    named = {f"row {row:+}, column {column:+}": share for (row, column), share in points.items()}
-    bars = [bar for bar in (planes if len(planes) > 1 or not points else named).items() if bar[1]][
-        :_MOST_BARS
-    ]
-    right.barh(range(len(bars)), [share for _, share in bars], color=BLUE)
-    right.set_yticks(range(len(bars)), [_short(name, 44) for name, _ in bars], fontsize=8, parse_math=False)
-    right.set(ylim=(max(len(bars), 6) - 0.4, -0.6), xlabel="share of importance")
-    right.xaxis.set(major_formatter=_percent(), major_locator=_round_ticks(5))
-    right.tick_params(labelsize=8)
-    right.spines[["top", "right"]].set_visible(False)
+    named_points = {f"row {row:+}, column {column:+}": share for (row, column), share in points.items()}
+    _draw_bars(right, named_points if points and len(planes) == 1 else planes)
+
+
+def _draw_bars(axes: Any, shares: dict[str, float]) -> None:
+    names = [name for name, share in shares.items() if share][:_MOST_BARS]
+    axes.barh(range(len(names)), [shares[name] for name in names], color=BLUE)
+    axes.set_yticks(range(len(names)), [_short(name, 44) for name in names], fontsize=8, parse_math=False)
+    axes.set(ylim=(max(len(names), 6) - 0.4, -0.6), xlabel="share of importance")
+    axes.xaxis.set(major_formatter=_percent(), major_locator=_round_ticks(5))
+    axes.tick_params(labelsize=8)
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_planes(maps: dict[str, dict[Any, float]], figure: Any) -> None:

@@ -47,9 +47,9 @@ def _filter_panels(network: Network) -> Iterator[Panel]:
             title += f"{_some(len(shown), count)} structuring element{'s' * (count > 1)}"
             yield _panel(title, shown[:, 0], 8, {"cmap": "viridis"})
             continue
-        across, limit = 32 if inputs > 1 else 16, float(np.abs(shown).max()) or 1
+        limit = float(np.abs(shown).max()) or 1
+        across = min(32, count) if inputs > 1 else 16
         if inputs > 1:  # a column for each filter
-            across = min(across, count)
             shown = shown[:across].swapaxes(0, 1)
             title += f"{_some(across, count)} filters, with a row for {_some(len(shown), inputs)} inputs"
         else:
@@ -65,25 +65,21 @@ def _map_panels(network: Network, image: Image) -> Iterator[Panel]:
         shown = maps[:_MOST_MAPS] - maps[:_MOST_MAPS].min(axis=(1, 2), keepdims=True)
         shown /= np.maximum(shown.max(axis=(1, 2), keepdims=True), 1e-12)
         title = f"Feature maps of {name}: {_some(len(shown), len(maps))}, each on its own scale"
-        yield _panel(
-            "The input" if name == "input" else title, shown, 12 if len(shown) > 16 else 6, {"cmap": "gray"}
-        )
+        across = 12 if len(shown) > 16 else 6
+        yield _panel("The input" if name == "input" else title, shown, across, {"cmap": "gray"})
 
 
-def tiled(pictures: np.ndarray, across: int) -> np.ndarray:
+def _tiled(pictures: np.ndarray, across: int) -> np.ndarray:
     """(pictures, rows, columns) as one picture, with NaN between them."""
     gap, down = pictures.shape[2] // 32 + 1, -(-len(pictures) // across)
     padding = (0, down * across - len(pictures)), (0, gap), (0, gap)
     cells = np.pad(pictures, padding, constant_values=np.nan)
-    return (
-        cells.reshape(down, across, *cells.shape[1:])
-        .swapaxes(1, 2)
-        .reshape(down * cells.shape[1], -1)[:-gap, :-gap]
-    )
+    strips = [np.hstack(list(row)) for row in np.split(cells, down)]
+    return np.vstack(strips)[:-gap, :-gap]
 
 
 def _panel(title: str, pictures: np.ndarray, across: int, colours: dict[str, Any]) -> Panel:
-    grid = tiled(pictures, across)
+    grid = _tiled(pictures, across)
     height = min(_GRID_INCHES * len(grid) / grid.shape[1], _TALLEST_INCHES)
     return Panel(title, _TITLE_INCHES + height, partial(_draw, grid, colours))
 

@@ -28,8 +28,10 @@ _LISTED_CONFUSIONS = 12
 
 def write_page(findings: Findings, name: str, path: PathLike, csv: Path) -> None:
     """`name` is that of the model or the folder, and `csv` the file with every image's measures."""
-    evaluation, subject, colours = findings.evaluation, findings.subject, class_colours(findings.task)
-    summary, record = evaluation.as_dict(), subject.record if isinstance(subject, Operator) else {}
+    evaluation, subject = findings.evaluation, findings.subject
+    summary = evaluation.as_dict()
+    record = subject.record if isinstance(subject, Operator) else {}
+    colours = class_colours(findings.task)
     pages = sorted(evaluation.per_image(), key=lambda page: (page["error"] is None, -(page["error"] or 0)))
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -67,10 +69,12 @@ def write_page(findings: Findings, name: str, path: PathLike, csv: Path) -> None
 def _class_figures(findings: Findings, summary: dict[str, Any]) -> dict[str, Any]:
     evaluation, curves = findings.evaluation, findings.curves()
     confusion: Confusion = evaluation.pooled
-    (wanted, given), positive = confusion.margins(), evaluation.positive
+    wanted, given = confusion.margins()
+    positive = evaluation.positive
     values = sorted({*evaluation.classes, *wanted, *given})
     drawn = sorted(curves, key=lambda value: (value != positive, -wanted[value]))[: charts.MOST_CURVES]
-    drawn_curves, colours = {value: curves[value] for value in sorted(drawn)}, class_colours(findings.task)
+    drawn_curves = {value: curves[value] for value in sorted(drawn)}
+    colours = class_colours(findings.task)
     own_point = summary if drawn == [positive] else None
     figures = {
         "rows": list(zip(values, summary["classes"], strict=True)),
@@ -82,7 +86,8 @@ def _class_figures(findings: Findings, summary: dict[str, Any]) -> dict[str, Any
         "heat_map": None,
     }
     if len(values) > _LARGEST_TABLE:
-        place, shares = {value: index for index, value in enumerate(values)}, np.zeros((len(values),) * 2)
+        place = {value: index for index, value in enumerate(values)}
+        shares = np.zeros((len(values), len(values)))
         for (ideal, result), count in confusion.counts.items():
             shares[place[ideal], place[result]] = count / wanted[ideal]
         figures["heat_map"] = charts.heat_map(shares, list(map(value_name, values)))

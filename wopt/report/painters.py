@@ -7,7 +7,6 @@ import numpy as np
 
 from wopt.data.bitmap import Box, part_of
 from wopt.data.examples import LabelledPage
-from wopt.data.meaning.targets import Shades
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import COLOUR, value_name
 from wopt.report.figures import BLUE, ORANGE
@@ -35,7 +34,8 @@ class ClassPainter:
         self, page: LabelledPage, result: np.ndarray, values: np.ndarray, positive: float | None
     ) -> None:
         """`result` holds indices into `values`."""
-        self.codes, self.result, colours = page.ideal.codes, result, class_colours(page.task)
+        self.codes, self.result = page.ideal.codes, result
+        colours = class_colours(page.task)
         ideals = page.ideal.by_code(page.meanings)
         self._colours = [
             packed([colour_of(value, colours) for value in side.tolist()]) for side in (ideals, values)
@@ -53,7 +53,8 @@ class ClassPainter:
     def paint(self, box: Box) -> Painted:
         sides = part_of(self.codes, box), self.result[box.slices]
         ideal, result = (ranks.take(side) for ranks, side in zip(self._ranks, sides, strict=True))
-        errors = [wrong := ideal != result]
+        wrong = ideal != result
+        errors = [wrong]
         if self._positive is not None:
             false, missed = wrong & (result == self._positive), wrong & (ideal == self._positive)
             errors = [false, missed, wrong ^ false ^ missed][: len(self.kinds)]
@@ -62,19 +63,19 @@ class ClassPainter:
 
 class ShadePainter:
     def __init__(self, page: LabelledPage, result: np.ndarray, mean_error: float) -> None:
-        target, self.ideal, self.result = page.task.target, page.ideal, result
-        assert isinstance(target, Shades)
+        self.ideal, self.result = page.ideal, result
         values = self.ideal.values
-        self._range = (0, 255) if target.depth == "uint8" else (values.min(), values.max())
-        self._shade_of_code, self._full = self.ideal.by_code(values.astype(np.float32)), 6 * mean_error
+        self._range = (0, 255) if page.task.target.depth == "uint8" else (values.min(), values.max())
+        self._shade_of_code = self.ideal.by_code(values.astype(np.float32))
+        self._full = 6 * mean_error  # the error that shows in full colour
         by = f"by {self._full:.3g} or more"
         self.kinds = {f"too bright {by}": ORANGE, f"too dark {by}": BLUE}
 
     def paint(self, box: Box) -> Painted:
         ideal, result = self._shade_of_code.take(part_of(self.ideal.codes, box)), self.result[box.slices]
         excess = (result - ideal) / self._full
-        shown = (packed_pixels(side, *self._range) for side in (ideal, result))
-        return Painted(next(shown), next(shown), [excess.clip(min=0), (-excess).clip(min=0)])
+        errors = [excess.clip(min=0), (-excess).clip(min=0)]
+        return Painted(packed_pixels(ideal, *self._range), packed_pixels(result, *self._range), errors)
 
 
 def class_colours(task: Task) -> dict[float, str]:

@@ -40,10 +40,10 @@ class Preview(NamedTuple):
 
 
 def preview(page: LabelledPage, scored: Bitmap, painter: Painter) -> Preview:
-    (height, width), step = scored.shape, ceil(max(scored.shape) / _WHOLE_SIDE)
+    step = ceil(max(scored.shape) / _WHOLE_SIDE)
     drawing = _Drawing(page, scored, painter)
     is_large = max(scored.shape) > 2 * _SPOT_SIDE
-    whole, errors = drawing.of(Box(0, 0, height, width), step, bold=is_large)
+    whole, errors = drawing.of(Box(0, 0, *scored.shape), step, bold=is_large)
     spot = _worst_spot(errors, step, scored.shape)
     close_up = drawing.of(spot, 1)[0] if is_large else None
     return Preview(scored.shape, whole, spot, close_up, painter.kinds, scored.share() < 1)
@@ -51,9 +51,11 @@ def preview(page: LabelledPage, scored: Bitmap, painter: Painter) -> Preview:
 
 class _Drawing:
     def __init__(self, page: LabelledPage, scored: Bitmap, painter: Painter) -> None:
-        self.scored, self.painter, self.has_white_ink = scored, painter, page.task.input.ink == "white"
+        self.scored, self.painter = scored, painter
         self.input = page.example.input.picture
-        self._range, self._unscored = _range_of(self.input), packed([unscored_colour(page.task)])[0]
+        self.has_white_ink = page.task.input.ink == "white"
+        self._range = _range_of(self.input)
+        self._unscored = packed([unscored_colour(page.task)])[0]
 
     def of(self, box: Box, step: int, bold: bool = False) -> tuple[Panels, np.ndarray]:
         """The panels, and the sum of the errors in each block. `bold` thickens errors that are few."""
@@ -65,10 +67,8 @@ class _Drawing:
         source, ideal, result, sums, largest = map(np.concatenate, zip(*bands, strict=True))
         errors = sums.sum(axis=-1)
         if bold and (largest >= 1).mean() < _FEW_ERRORS:
-            sums, largest = (
-                _neighbourhoods(sums).sum(axis=(-2, -1)),
-                _neighbourhoods(largest).max(axis=(-2, -1)),
-            )
+            sums = _neighbourhoods(sums).sum(axis=(-2, -1))
+            largest = _neighbourhoods(largest).max(axis=(-2, -1))
         return Panels(source, ideal, result, self._overlay(source, sums, largest)), errors
 
     def _band(self, box: Box, step: int) -> tuple[np.ndarray, ...]:

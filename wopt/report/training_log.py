@@ -53,13 +53,9 @@ class TrainingLog:
         epochs: dict[str, list[Path]] = {}
         for path in sorted(self.folder.glob(_GRIDS)):
             epochs.setdefault(path.name.split("-")[1], []).append(path)
-        shown = list(epochs.values())[:: -(len(epochs) // _MOST_FRAMES + 1)][::-1]
-        frames = [
-            Image.fromarray(np.hstack([_read(path) for path in paths])).quantize(
-                method=Image.Quantize.FASTOCTREE
-            )
-            for paths in shown
-        ]
+        step = len(epochs) // _MOST_FRAMES + 1
+        shown = list(epochs.values())[::-step]  # counted from the last, so that it is among them
+        frames = [_frame(paths) for paths in reversed(shown)]
         if frames:
             with atomic_write(self.folder / "training.gif") as scratch:
                 frames[0].save(
@@ -74,8 +70,9 @@ class TrainingLog:
 
     def _open(self, epoch: Epoch) -> None:
         self._is_open = True
-        for path in [*self.folder.glob(_GRIDS), *self.folder.glob(_EVENTS)] if epoch.is_first else ():
-            path.unlink()
+        if epoch.is_first:
+            for path in [*self.folder.glob(_GRIDS), *self.folder.glob(_EVENTS)]:
+                path.unlink()
         try:
             from torch.utils.tensorboard import SummaryWriter
         except ImportError:
@@ -111,6 +108,11 @@ def _painted(preview: Preview, task: Task) -> list[np.ndarray]:
         return np.where(preview.labelled, painted, packed([unscored_colour(task)]))
 
     return [shades(preview.images), labels(preview.ideals), labels(preview.results)]
+
+
+def _frame(paths: list[Path]) -> Image.Image:
+    side_by_side = Image.fromarray(np.hstack([_read(path) for path in paths]))
+    return side_by_side.quantize(method=Image.Quantize.FASTOCTREE)
 
 
 def _read(path: Path) -> np.ndarray:
