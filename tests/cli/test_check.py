@@ -65,6 +65,13 @@ def test_warnings_of_training_are_among_the_findings():
     assert not result.stderr
 
 
+def test_warnings_about_the_inputs_are_among_the_findings():
+    save_set("a.set", binary_set(3, black) + grey_set(1))
+    result = run("check a.set --json")
+    assert "give --binarize" in json.loads(result.stdout)["warnings"][0]
+    assert not result.stderr
+
+
 def test_eval_names_its_region_and_training_images():
     tree(binary_set(2, masked=True)).save("m.wopt")
     result = run(f"eval m.wopt {save_set('a.set', binary_set(3, masked=True))}")
