@@ -25,10 +25,14 @@ def best_time(call: Callable[[], Any], repeats: int = 5) -> float:
     return min(timed(call)[0] for _ in range(repeats))
 
 
-def run_python(*arguments: object) -> Process:
+def run_seconds(*arguments: str) -> float:
+    return timed(lambda: subprocess.run([sys.executable, *arguments], capture_output=True, check=True))[0]
+
+
+def run_python(*arguments: object, environment: dict[str, str] | None = None) -> Process:
     """Run a program that prints one JSON object, in a process of its own."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | (environment or {})) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -42,6 +46,7 @@ def run_wopt(*arguments: object) -> Process:
     return run_python("-m", "wopt", *arguments, "--json", "--quiet")
 
 
-def print_row(*cells: object) -> None:
+def print_row(*cells: object, width: tuple[int, int] = (15, 15)) -> None:
+    """`width` is that of the first column, and of the others."""
     texts = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("".join(f"{text:<15}" for text in texts).rstrip(), flush=True)
+    print("".join(text.ljust(width[place > 0]) for place, text in enumerate(texts)).rstrip(), flush=True)

@@ -31,3 +31,16 @@ def test_split_groups(kernels, rng, values, weighted):
             groups, first, sizes = kernels.split_groups(groups, first, sizes, column, weights)
             assert first[groups].tolist() == first_equal_rows(columns[:used].T)
             assert np.array_equal(sizes, np.bincount(groups, weights))
+
+
+def test_the_answer_cache_forgets_but_never_errs(kernels, rng):
+    cache = np.zeros(kernels.CACHE_SLOTS, np.uint64)
+    random = rng.integers(2**64, size=len(cache), dtype=np.uint64)
+    patterns = np.unique(np.concatenate([np.arange(999, dtype=np.uint64), random, random ^ np.uint64(2**63)]))
+    assert len(kernels.recall(cache, patterns)[1]) == len(patterns)
+    answers, is_told = rng.integers(256, size=len(patterns), dtype=np.uint8), rng.random(len(patterns)) < 0.2
+    kernels.memorise(cache, patterns[is_told], answers[is_told])
+    recalled, missing = kernels.recall(cache, patterns)
+    is_hit = ~np.isin(np.arange(len(patterns)), missing)
+    assert np.array_equal(recalled[is_hit], answers[is_hit])
+    assert not is_hit[~is_told].any() and is_hit[is_told].mean() > 0.7

@@ -34,7 +34,7 @@ def test_pack_patterns(kernels, rng, density):
     bitmap = np.pad(bitmap_of(pixels), (0, 8))
     for points in [*SIZES, 57, 200]:
         offsets = np.flatnonzero(rng.random(1000) < density)[:points] - 100
-        for rows in [*SIZES, 1025]:
+        for rows in [*SIZES, 1025, 2900]:
             positions = np.sort(100 + rng.permutation(3000)[:rows])
             expected = pack(pixels[positions[:, None] + offsets])
             assert np.array_equal(kernels.pack_patterns(bitmap, positions, offsets), expected)

@@ -23,7 +23,7 @@ CONFIG = """\
 operator:
   method: network
   design: {kind: encoder-decoder, maps: [16, 16], dropout: 0.2}
-  training: {steps: 12, epochs: 3, batch: 2, crop: 16, augment: [mirror, warps, tones]}
+  training: {steps: 12, epochs: 3, batch: 2, crop: 16, augment: [mirror, warps, tones, wear]}
 """
 TRAIN = "train a.set -c c.yaml --json -o"
 KILLED = f"""

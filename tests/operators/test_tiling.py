@@ -3,7 +3,7 @@
 import naive
 import numpy as np
 import pytest
-from pages import METHODS, noisy, photograph, strokes, tree, white
+from pages import METHODS, binary_set, noisy, photograph, strokes, tree, white
 
 import wopt
 
@@ -86,3 +86,11 @@ def test_operators_that_were_given_one_classifier_stay_apart():
     before = first.apply(examples[0][0])
     wopt.WOperator("3x3", shared).train([(page, 2 - ideal) for page, ideal in examples])
     assert (first.apply(examples[0][0]) == before).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_remembered_patterns_give_what_the_operator_gives(method):
+    operator = method(binary_set())
+    for ink in (strokes(5, (700, 700)), np.random.default_rng(0).random((700, 700)) < 0.3):
+        likeliest = operator.classes[operator.probabilities(ink).argmax(axis=2)]
+        assert np.array_equal(operator.apply(ink, tile_size=128), likeliest)

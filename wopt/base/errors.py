@@ -27,6 +27,10 @@ def whole_number(name: str, value: Any, lowest: int = 1, highest: int = 2**31 - 
     return int(value)
 
 
+def random_seed(value: Any) -> int:
+    return whole_number("seed", value, 0, 2**32 - 1)
+
+
 def true_or_false(name: str, value: Any) -> bool:
     if value not in (True, False):
         raise WoptError(f"Expected {name} to be true or false, found {value!r}.")

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 # glibc hands freed memory straight back to the system, to be faulted in again by the next tile or
 # tree, until it has seen one large block freed. This block is never touched, so it costs nothing.
-bytes(30 * 2**20)
+bytes(31 * 2**20)
 
 _AHEAD = 3  # items for each worker
 

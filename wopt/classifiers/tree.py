@@ -3,7 +3,7 @@
 import numpy as np
 
 from wopt.base.component import require, require_array
-from wopt.base.errors import whole_number
+from wopt.base.errors import random_seed, whole_number
 from wopt.base.threads import checkpoint
 from wopt.classifiers.base import Classifier, likeliest
 from wopt.classifiers.bins import binned
@@ -37,7 +37,7 @@ class Tree(Classifier):
         """
         self.max_depth = None if max_depth is None else whole_number("max_depth", max_depth)
         self.min_leaf = None if min_leaf is None else whole_number("min_leaf", min_leaf)
-        self.seed = whole_number("seed", seed, 0, 2**32 - 1)
+        self.seed = random_seed(seed)
 
     def fit(self, rows: Rows) -> None:
         order = _shuffled(rows.table.width, self.seed)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wopt.base.errors import whole_number
+from wopt.base.errors import random_seed, whole_number
 from wopt.base.spread import spread_map
 from wopt.classifiers.base import Classifier
 from wopt.classifiers.tree import Tree
@@ -30,7 +30,7 @@ class RandomOperators:
     def __init__(
         self, points: int = 40, *families: Parts, include_center: bool = False, seed: int = 0
     ) -> None:
-        self.points, self.seed = whole_number("points", points), whole_number("seed", seed, 0, 2**32 - 1)
+        self.points, self.seed = whole_number("points", points), random_seed(seed)
         self.families = families or ((Tree(seed=seed), RAWFeatureExtractor),)
         self.include_center = include_center
 

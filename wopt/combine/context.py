@@ -12,6 +12,7 @@ from wopt.data.bitmap import Bitmap
 from wopt.data.meaning.values import value_name
 from wopt.data.tiles import Tile
 from wopt.data.windows import WindowLike
+from wopt.features.base import names_at
 from wopt.features.bit_planes import MAX_UNIT
 from wopt.features.tables import Lookup, Table, Values
 from wopt.operators.base import Operator
@@ -63,7 +64,7 @@ class ContextFeatures(OverOperators):
             for number in range(len(self.operators))
             for index in scored_classes(len(values))
         ]
-        points = [f"{name} at {row:+}, {column:+}" for name in names for row, column in self.offsets.tolist()]
+        points = [point for name in names for point in names_at(name, self.offsets)]
         return points + [f"mean {name} within {radius * self.unit}" for radius in _RADII for name in names]
 
     @property

@@ -1,13 +1,14 @@
 """The NILC loop (Montagner, Hirata, Hirata and Canu, ICIP 2016). docs/nilc.md gives its steps."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import methodcaller
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from wopt.base.errors import WoptError, positive_number
-from wopt.base.threads import checkpoint
+from wopt.base.threads import checkpoint, thread_map
 from wopt.combine.outputs import scored_classes, support
 from wopt.combine.vote import WeightedVote, cross_validated_fit
 from wopt.combine.vote_table import VoteTable
@@ -93,8 +94,7 @@ class _Combination:
 def select(table: VoteTable, candidates: Iterable[np.ndarray], lamb: Lambdas, max_age: int) -> Selection:
     """Run NILC for each lambda on the candidates' outputs, which are computed once and only when needed."""
     lambdas = _auto_lambdas(table) if is_auto(lamb) else checked_lambdas(lamb)
-    streams = tee(candidates, len(lambdas))
-    runs = [_run(table, stream, each, max_age) for each, stream in zip(lambdas, streams, strict=True)]
+    runs = _selections([_Run(table, each, max_age) for each in lambdas], candidates)
     if not runs[0].progress.val_error:
         raise WoptError("NILC got no candidate operators.")
     if not any(run.indices for run in runs):
@@ -125,24 +125,44 @@ def checked_lambdas(lamb: Any) -> list[float]:
     return [positive_number("lambda", each) for each in several or [lamb]]
 
 
-def _run(table: VoteTable, candidates: Iterator[np.ndarray], lamb: float, max_age: int) -> Selection:
-    progress = Progress(val_error=[], num_operators=[], best_iteration=[], lamb=lamb, cv_error=None)
-    combination, best, best_error, best_iteration = _Combination(table, lamb), {}, np.inf, -1
-    for iteration, outputs in enumerate(candidates):
-        if combination.offer(iteration, outputs) and combination.members and combination.error < best_error:
-            best, best_error, best_iteration = combination.members, combination.error, iteration
-            table = combination.table
+class _Run:
+    """NILC with one lambda."""
+
+    def __init__(self, table: VoteTable, lamb: float, max_age: int) -> None:
+        self.progress = Progress(val_error=[], num_operators=[], best_iteration=[], lamb=lamb, cv_error=None)
+        self._combination, self._max_age = _Combination(table, lamb), max_age
+        self._best: dict[int, np.ndarray] = {}
+        self._best_table, self._best_error, self._best_iteration = table, np.inf, -1
+
+    def step(self, iteration: int, outputs: np.ndarray) -> bool:
+        """Whether to go on."""
+        combination, progress = self._combination, self.progress
+        admitted = combination.offer(iteration, outputs)
+        if admitted and combination.members and combination.error < self._best_error:
+            self._best, self._best_table = combination.members, combination.table
+            self._best_error, self._best_iteration = combination.error, iteration
         progress.val_error.append(combination.error)
         progress.num_operators.append(len(combination.members))
-        progress.best_iteration.append(max(best_iteration, 0))
-        if iteration - best_iteration >= max_age:
+        progress.best_iteration.append(max(self._best_iteration, 0))
+        return iteration - self._best_iteration < self._max_age
+
+    def selection(self) -> Selection:
+        if not self._best:
+            return Selection([], None, self.progress)
+        weights, self.progress["cv_error"] = cross_validated_fit(self._best_table, list(self._best.values()))
+        kept = _in_use(weights)
+        indices = [index for index, keep in zip(self._best, kept, strict=False) if keep]
+        return Selection(indices, WeightedVote.of(weights[:, kept]), self.progress)
+
+
+def _selections(runs: list[_Run], candidates: Iterable[np.ndarray]) -> list[Selection]:
+    """The runs keep in step, each in a thread, so that a candidate's outputs are not held for long."""
+    going = runs
+    for iteration, outputs in enumerate(candidates):
+        going = list(compress(going, list(thread_map(methodcaller("step", iteration, outputs), going))))
+        if not going:
             break
-    if not best:
-        return Selection([], None, progress)
-    weights, progress["cv_error"] = cross_validated_fit(table, list(best.values()))
-    kept = _in_use(weights)
-    indices = [index for index, keep in zip(best, kept, strict=False) if keep]
-    return Selection(indices, WeightedVote.of(weights[:, kept]), progress)
+    return list(thread_map(_Run.selection, runs))
 
 
 def _in_use(weights: np.ndarray) -> np.ndarray:

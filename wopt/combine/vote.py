@@ -84,9 +84,8 @@ class WeightedVote(Linear):
             return task
         own: Any = task.target.values
         if len(values) == len(own) == 2:
-            if (values[1] > values[0]) != (
-                own[1] > own[0]
-            ):  # fitted with the other class as the positive one
+            has_other_positive = (values[1] > values[0]) != (own[1] > own[0])
+            if has_other_positive:
                 self.bias = -self.bias - 255 * self.weights.sum(axis=1)
             return task
         task = task.including(values)

@@ -11,8 +11,9 @@ from wopt.base.errors import WoptError
 from wopt.base.progress import track
 from wopt.base.threads import thread_map
 from wopt.data.dataset import Dataset
-from wopt.data.examples import ExamplePage, LabelledPage, example_pages
+from wopt.data.examples import ExamplePage, example_pages
 from wopt.data.images import read_header, read_pages
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.input_survey import input_kind
 from wopt.data.meaning.reading import Reading
 from wopt.data.meaning.task import Task

@@ -14,8 +14,9 @@ from wopt.base.progress import track
 from wopt.base.spread import spread_map
 from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Bitmap
-from wopt.data.examples import ExamplePage, LabelledPage, example_pages
+from wopt.data.examples import ExamplePage, example_pages
 from wopt.data.images import read_header
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.facts import PageFacts, facts_of
 from wopt.data.meaning.fringes import Look, judge, not_flat
 from wopt.data.meaning.reading import Reading

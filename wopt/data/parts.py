@@ -8,7 +8,8 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
-from wopt.data.examples import ExamplePage, LabelledPage
+from wopt.data.examples import ExamplePage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.facts import PageFacts
 from wopt.data.meaning.task import Task
 

@@ -1,9 +1,9 @@
-"""Training operators of any kinds, and keeping the best of them or NILC's combination, by held-out error."""
+"""Training operators of any kinds, and keeping the best of them or a combination, by held-out error."""
 
 import math
 import time
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 import msgspec
 import numpy as np
@@ -11,30 +11,20 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from wopt.base.errors import WoptError
-from wopt.combine.outputs import outputs_of
-from wopt.combine.pattern import CombinationPattern
-from wopt.combine.selection import select
-from wopt.combine.vote_table import VoteTable
+from wopt.combine.judging import judged
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
-from wopt.data.meaning.task import common_task
 from wopt.data.parts import Part, Renumbered, split
 from wopt.data.sets.splitting import group_numbers
-from wopt.data.tiles import Tile
 from wopt.experiments.methods import Method, Training, WindowMethod
 from wopt.experiments.network import NetworkMethod
 from wopt.experiments.plan.boosted import BoostedMethod
 from wopt.experiments.plan.planner import AutoMethod
-from wopt.features.sample import Sample
 from wopt.operators.base import Operator
-from wopt.operators.woperator import WOperator
 
 Contestant = AutoMethod | BoostedMethod | WindowMethod | NetworkMethod
 
-_JUDGED_VALUES = 800_000  # rows times classes
 _JUDGING_SPEED, _VOTING_SECONDS = 4e6, 0.4  # pixels a second, at a guess
 _LEAST_GAIN = 0.01  # of the error, for a combination to be worth applying
-_LAMBDA = 0.003  # members are few and good, so NILC need drop only the useless
 
 
 class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
@@ -72,8 +62,7 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
             )
             member.note_in(operators[-1])
         exact = tuple(msgspec.convert(operator.record["settings"], Contestant) for operator in operators)
-        entries = _judged(operators, held)
-        names = [*(str(each.__struct_config__.tag) for each in exact), "combination"]
+        entries = judged(operators, [str(each.__struct_config__.tag) for each in exact], held)
         winner = min(
             reversed(entries),  # ties go to the later
             key=lambda entry: entry.error * (1 if entry.operator in operators else 1 + _LEAST_GAIN),
@@ -83,18 +72,10 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
             record |= {
                 key: operators[-1].record[key] for key in ("network", "curve") if key in operators[-1].record
             }
-        record["contest"] = [
-            {"name": name, "error": entry.error, "won": entry is winner}
-            for name, entry in zip(names, entries, strict=False)
-        ]
+        record["contest"] = [{"name": e.name, "error": e.error, "won": e is winner} for e in entries]
         record["settings"] = msgspec.to_builtins(replace(self, members=exact))
         winner.operator.remember(whole)
         return winner.operator
-
-
-class _Entry(NamedTuple):
-    operator: Operator
-    error: float
 
 
 def area_of(dataset: Dataset) -> int:
@@ -118,33 +99,3 @@ def _deadline_of(waiting: list[Contestant], deadline: float) -> float:
     if not networks or not others:
         return now + seconds / len(waiting)
     return now + seconds / 2 / others  # trees seldom take all of it
-
-
-def _judged(operators: list[Operator], held: Dataset) -> list[_Entry]:
-    """Each one's error on the same pixels, and then that of NILC's combination, if it makes one."""
-    task = common_task([operator.task for operator in operators])
-    classes = len(task.target.values)
-
-    def on_batch(tile: Tile, page: LabelledPage) -> list[np.ndarray]:
-        return [page.targets(tile), *(outputs_of(operator, tile, task, True) for operator in operators)]
-
-    sample = Sample.of(held, task, _JUDGED_VALUES // max(classes, 2))
-    batches = sample.map(on_batch, max(operator.reach for operator in operators))
-    targets, *outputs = (np.concatenate(each, axis=-1) for each in zip(*batches, strict=True))
-
-    def error(given: np.ndarray) -> float:
-        if not classes:
-            return float(np.abs(given[0] - targets).mean())
-        return float(np.mean((given[0] > 127 if classes == 2 else given.argmax(axis=0)) != targets))
-
-    entries = [_Entry(operator, error(given)) for operator, given in zip(operators, outputs, strict=True)]
-    if not classes or len(operators) < 2 or targets.min() == targets.max():
-        return entries
-    try:
-        indices, vote, progress = select(VoteTable.of(targets, classes), outputs, _LAMBDA, len(outputs))
-    except WoptError:  # none beats a constant answer
-        return entries
-    if vote and len(indices) > 1:
-        pattern = CombinationPattern(*(operators[index] for index in indices), probabilities=True)
-        entries.append(_Entry(WOperator.over(1, vote, pattern, task), progress.cv_error))
-    return entries

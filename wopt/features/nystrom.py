@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wopt.base.component import require, require_array
-from wopt.base.errors import WoptError, positive_number, unknown, whole_number
+from wopt.base.errors import WoptError, positive_number, random_seed, unknown, whole_number
 from wopt.data.dataset import Dataset, SetLike
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
@@ -62,7 +62,7 @@ class NystromFeatures(Composite):
         self.imageset, self.kernel = imageset, kernel
         self.n_components = whole_number("n_components", n_components, 1, _MAX_COMPONENTS)
         self.degree = whole_number("degree", degree, 1, 8)
-        self.seed = whole_number("seed", seed, 0, 2**32 - 1)
+        self.seed = random_seed(seed)
         self.gamma = None if gamma is None else positive_number("gamma", gamma)
         self.batch_size = None if batch_size is None else whole_number("batch_size", batch_size)
 

@@ -10,7 +10,7 @@ from wopt.data.bitmap import Bitmap
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.data.windows import Window
-from wopt.features.base import Extractor
+from wopt.features.base import Extractor, names_at
 from wopt.features.rows import Rows
 from wopt.features.sample import Sample
 from wopt.features.tables import Bits, Lookup, Table, Values
@@ -91,9 +91,7 @@ class RAWFeatureExtractor(Extractor):
 
     def feature_names(self) -> list[str]:
         channels = ["red", "green", "blue"] if self._channels == 3 else ["pixel"]
-        return [
-            f"{name} at {row:+}, {column:+}" for name in channels for row, column in self.offsets.tolist()
-        ]
+        return [feature for name in channels for feature in names_at(name, self.offsets)]
 
     @property
     def _channels(self) -> int:

@@ -21,7 +21,6 @@ class Rows:
     table: Table
     targets: np.ndarray  # uint8 class indices, or float32 values for regression
     classes: tuple[float, ...]  # each class's value in the ideals; empty for regression
-    pages: np.ndarray | None = None  # the page of the set that each row comes from
     # For work on `table.data` as a whole, which every selection of features can reuse.
     memo: Memo = field(default_factory=Memo)
 
@@ -32,8 +31,7 @@ class Rows:
         return replace(self, table=self.table.select(features))
 
     def take(self, rows: np.ndarray) -> "Rows":
-        pages = None if self.pages is None else self.pages[rows]
-        return Rows(self.table.take(rows), self.targets[rows], self.classes, pages)
+        return Rows(self.table.take(rows), self.targets[rows], self.classes)
 
     def distinct(self) -> Distinct | None:
         """The rows with equal ones merged, or None where too few are equal for that to pay."""

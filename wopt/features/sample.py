@@ -9,7 +9,7 @@ from wopt.base.errors import WoptError
 from wopt.base.threads import Memo, thread_map
 from wopt.data.bitmap import Box
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.rows import Rows
@@ -64,12 +64,11 @@ class Sample:
         return [result for results in pages for result in results]
 
     def rows(self, extract: Callable[[Tile], Table], reach: int, batch_rows: int | None = None) -> Rows:
-        def on_batch(tile: Tile, labelled: LabelledPage) -> tuple[Table, np.ndarray, int]:
-            return extract(tile).filled(), labelled.targets(tile), labelled.number[0]
+        def on_batch(tile: Tile, labelled: LabelledPage) -> tuple[Table, np.ndarray]:
+            return extract(tile).filled(), labelled.targets(tile)
 
-        tables, targets, pages = zip(*self.map(on_batch, reach, batch_rows), strict=True)
-        page_of_row = np.repeat(np.array(pages, np.min_scalar_type(pages[-1])), list(map(len, targets)))
-        return Rows(join_rows(tables), np.concatenate(targets), self.task.target.values, page_of_row)
+        tables, targets = zip(*self.map(on_batch, reach, batch_rows), strict=True)
+        return Rows(join_rows(tables), np.concatenate(targets), self.task.target.values)
 
     def _thinned(self, tile: Tile, labelled: LabelledPage) -> Tile:
         if self.share == 1 or not len(tile):

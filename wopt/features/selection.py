@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wopt.base.component import require, require_array
-from wopt.base.errors import WoptError, whole_number
+from wopt.base.errors import WoptError, random_seed, whole_number
 from wopt.base.threads import checkpoint
 from wopt.data import windows
 from wopt.data.meaning.task import Task
@@ -117,7 +117,7 @@ class Relief(Selection):
         super().__init__(window, points)
         self.probes = whole_number("probes", probes)
         self.neighbours = whole_number("neighbours", neighbours)
-        self.seed = whole_number("seed", seed, 0, 2**32 - 1)
+        self.seed = random_seed(seed)
 
     def rate(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
         # Shuffled, so that ties between neighbours favour no page.

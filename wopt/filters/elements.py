@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from wopt.base.errors import WoptError, unknown, whole_number
+from wopt.base.errors import WoptError, random_seed, unknown, whole_number
 
 Shape = tuple[int, ...]
 
@@ -39,7 +39,7 @@ def initialize(name: str, shape: int | Shape, *, seed: int | Generator = 0, **se
     for side in sides:
         whole_number("each side of an element", side)
     if not isinstance(seed, Generator):
-        whole_number("seed", seed, 0, 2**32 - 1)
+        random_seed(seed)
     return function(sides, np.random.default_rng(seed), **settings).astype(np.float32)
 
 

@@ -17,9 +17,6 @@ MAX_STEPS = 4_096
 _KNEE = 0.5  # responses under this get half of the 256 codes, so faint ones stay distinct
 _TILE = 512
 
-# glibc gives freed arrays back to the system until it has freed a larger one. This spares every tile
-# thousands of page faults, a fifth of its time, and touches no memory.
-np.empty(31 * 2**20, np.uint8)
 
 Statistics = dict[bytes, tuple[float, float]]
 Levels = tuple[float, float]  # the values of black and white

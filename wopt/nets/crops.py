@@ -9,16 +9,16 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Box, part_of
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.targets import Shades
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
+from wopt.nets.augmentation import random_matrix, retoned, worn
 from wopt.nets.designs import Design, rounded_up
 from wopt.nets.feed import Feed
 
 UNLABELLED = 255  # among classes; among shades, NaN
 _CENTRES = 2048  # kept of each tile
-_WARP, _GAIN, _OFFSET = 0.15, 0.25, 0.1  # the most that augmentation changes
 _OVERHANG = 8  # of a crop's side: so much of it may lie past the page's border
 
 
@@ -62,7 +62,12 @@ class Crops:
         places, changes = (np.random.default_rng([self._seed, *seed, use]) for use in (0, 1))
         pieces = [self._pieces[index] for index in places.choice(len(self._pieces), count, p=self._chances)]
         crops = [self._crop(piece, places.choice(piece.centres), changes, augment) for piece in pieces]
-        return Batch(*map(np.stack, zip(*crops, strict=True)))
+        images, targets = map(np.stack, zip(*crops, strict=True))
+        if "wear" in augment and not self.feed.is_binary:
+            images = np.stack(
+                [worn(*pair, changes) for pair in zip(images, np.roll(images, 1, 0), strict=True)]
+            )
+        return Batch(images, targets)
 
     def _pieces_of(self, labelled: LabelledPage, share: float) -> list[_Piece]:
         page, random = labelled.page, np.random.default_rng([self._seed, *labelled.number])
@@ -93,7 +98,7 @@ class Crops:
         side, trim, size = self.side, self.design.trim, np.array(piece.targets.shape[::-1])
         ends = -(side // _OVERHANG), size - side + side // _OVERHANG
         middle = np.clip(centre - side // 2, np.minimum(*ends), np.maximum(*ends)) + (side - 1) / 2
-        matrix = _random_matrix(random, augment)
+        matrix = random_matrix(random, augment)
 
         def cut(picture: np.ndarray, side: int, smooth: bool, beyond: float | None) -> np.ndarray:
             affine = np.column_stack([matrix, middle - matrix.sum(axis=1) * (side - 1) / 2])
@@ -105,22 +110,7 @@ class Crops:
         pixels = cut(piece.pixels, whole, not is_binary, 0 if is_binary else None)
         image = self.feed.numbers(pixels, piece.scaling)
         if "tones" in augment and not is_binary:
-            gain, offset = random.uniform(-1, 1, (2, 1)) + 0.3 * random.uniform(-1, 1, (2, image.shape[2]))
-            image += (image - 0.5) * np.float32(_GAIN * gain) + np.float32(_OFFSET * offset)
+            image = retoned(image, random)
         if self.design.skips_outside:
             image[cut(np.ones(piece.targets.shape, np.uint8), whole, False, 0) == 0] = np.nan
         return image, cut(piece.targets, side, False, self.unlabelled)
-
-
-def _random_matrix(random: np.random.Generator, augment: Collection[str]) -> np.ndarray:
-    """From (column, row) in a crop to the same in its page."""
-    matrix = np.eye(2)
-    if "mirror" in augment and random.random() < 0.5:
-        matrix[0, 0] = -1
-    if "turns" in augment:
-        matrix = matrix @ np.linalg.matrix_power([[0, 1], [-1, 0]], int(random.integers(4)))
-    if "warps" in augment and random.random() < 0.5:
-        matrix = matrix @ (
-            np.eye(2) * (1 + random.uniform(-_WARP, _WARP)) + random.uniform(-_WARP, _WARP, (2, 2)) / 2
-        )
-    return matrix

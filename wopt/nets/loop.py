@@ -40,7 +40,8 @@ _STEPS, _WATCHING = 0, 1  # they draw from different seeds
 class Progress(msgspec.Struct):
     steps: list[int] = []  # of each finished epoch
     measures: list[dict[str, float]] = []
-    augment: tuple[Augmentation, ...] | None = None  # until they are tried
+    augment: tuple[Augmentation, ...] = ()
+    tried: bool = True  # whether `auto` has added its augmentations
 
 
 class Loop:
@@ -61,7 +62,7 @@ class Loop:
             raise WoptError(
                 f"Expected a batch of 2 or more, or a crop of over {design.stride} pixels. Raise one."
             )
-        self.progress = Progress(augment=None if recipe.augment == "auto" else recipe.augment)
+        self.progress = Progress(augment=recipe.named_augmentations, tried=not recipe.tries_augmentations)
         pages = [facts.input.digest for facts in training.facts]
         identity = {"design": (design, feed.channel, feed.contrast), "settings": recipe, "seed": self.seed}
         self.identity = msgspec.to_builtins(identity | {"images": (pages, task)})
@@ -81,15 +82,13 @@ class Loop:
         return self.module.eval()
 
     def record(self) -> dict[str, Any]:
-        progress, names = (
-            self.progress,
-            dict.fromkeys(name for each in self.progress.measures for name in each),
-        )
+        progress = self.progress
+        names = dict.fromkeys(name for each in progress.measures for name in each)
         curve = {name: [each.get(name) for each in progress.measures] for name in names}
         summary = {
             "steps": sum(progress.steps),
             "epochs": len(progress.steps),
-            "augment": list(progress.augment or ()),
+            "augment": list(progress.augment),
         }
         summary["validation_error"] = next(
             (error for error in curve.get("validation error", [])[::-1] if error is not None), None
@@ -114,8 +113,8 @@ class Loop:
         progress.steps.append(len(losses))
         progress.measures.append({})
         is_due = epoch + 1 >= _PLAIN_SHARE * recipe.epochs and sum(progress.steps) >= _PLAIN_STEPS
-        if progress.augment is None and is_due:
-            progress.augment = self._harmless_augmentations()
+        if is_due and not progress.tried:
+            progress.augment, progress.tried = progress.augment + self._harmless_augmentations(), True
         started = time.monotonic()
         if losses:
             progress.measures[-1] = {"training loss": float(np.mean(losses)), "rate": rate}
@@ -125,7 +124,7 @@ class Loop:
         self._upkeep = time.monotonic() - started if epoch and losses else 0  # the first has imports in it
 
     def _step(self, number: int, rate: float) -> float:
-        batch = self.crops["training"].batch(self.recipe.batch, [_STEPS, number], self.progress.augment or ())
+        batch = self.crops["training"].batch(self.recipe.batch, [_STEPS, number], self.progress.augment)
         loss = self._loss(self._scores(batch), batch)
         if not math.isfinite(value := loss.item()):
             raise WoptError(f"The network's loss became {value} at step {number}. Try a lower training.rate.")
@@ -167,7 +166,8 @@ class Loop:
         """A change that a network survives without having seen it leaves the task what it was."""
         if "validation" not in self.crops:
             return ()
-        kinds = [kind for kind in get_args(Augmentation) if kind != "tones" or not self.feed.is_binary]
+        untried = {"wear", *self.progress.augment, *["tones"] * self.feed.is_binary}
+        kinds = [kind for kind in get_args(Augmentation) if kind not in untried]
         plain, *losses = (self._watch("validation", 2 * _WATCHED_BATCHES, [kind])[0] for kind in ["", *kinds])
         log.debug("Held-out loss: %g plain, %s", plain, dict(zip(kinds, losses, strict=True)))
         return tuple(kind for kind, loss in zip(kinds, losses, strict=True) if loss <= _TOLERATED * plain)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-Augmentation = Literal["mirror", "turns", "warps", "tones"]
+Augmentation = Literal["mirror", "turns", "warps", "tones", "wear"]
 Steps = Annotated[int, Meta(ge=0, le=10**9)]
 
 DEFAULT_STEPS = 2000
@@ -18,13 +18,21 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     crop: Annotated[int, Meta(ge=1, le=1024)] = 64
     rate: Annotated[float, Meta(gt=0, le=10)] = 0.01
     decay: Annotated[float, Meta(ge=0, le=10)] = 0.1
-    augment: tuple[Augmentation, ...] | Literal["auto"] = ()
+    augment: tuple[Augmentation | Literal["auto"], ...] | Literal["auto"] = ()
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:
         if isinstance(self.steps, tuple) and len(self.steps) != self.epochs:
             raise ValueError(f"Expected steps for each of {self.epochs} epochs, found {len(self.steps)}")
+
+    @property
+    def named_augmentations(self) -> tuple[Augmentation, ...]:
+        return () if self.augment == "auto" else tuple(kind for kind in self.augment if kind != "auto")
+
+    @property
+    def tries_augmentations(self) -> bool:
+        return self.augment == "auto" or "auto" in self.augment
 
     def steps_of(self, epoch: int, has_deadline: bool) -> int:
         """The most that it may take."""

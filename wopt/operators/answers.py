@@ -7,10 +7,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wopt.data.bitmap import Bitmap
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.operators.base import Operator
+from wopt.operators.remembering import predictor
 from wopt.operators.tiling import in_batches
 
 OnTile = Callable[[Tile], np.ndarray]
@@ -45,10 +46,10 @@ class Applied:
     def __init__(self, operator: Operator) -> None:
         self.operator, self.task = operator, operator.task
         self.border, self.training_pages = operator.border, operator.training_pages
+        self._predict = partial(in_batches, predictor(operator))
 
     def answer(self, page: LabelledPage) -> Answer:
-        operator, target = self.operator, self.task.target
-        predict = partial(in_batches, operator.predict)
+        operator, target, predict = self.operator, self.task.target, self._predict
         if not target.values:
             return Answer(page.page.inside, operator.reach, lambda tile: target.own_values(predict(tile)), ())
         return Answer(page.page.inside, operator.reach, predict, target.values, operator.scores)

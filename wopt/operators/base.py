@@ -103,7 +103,8 @@ class Operator(Component):
         self, image: Image, mask: Image | None = None, *, tile_size: int | None = None, **reading: Any
     ) -> Any:
         """The result, in the ideals' own values or colours. A stack of pages gives a stack."""
-        return _stacked([tiling.result(self, page, tile_size) for page in self._pages(image, mask, reading)])
+        results = tiling.Results(self)
+        return _stacked([results.result(page, tile_size) for page in self._pages(image, mask, reading)])
 
     def probabilities(
         self, image: Image, mask: Image | None = None, *, tile_size: int | None = None, **reading: Any

@@ -44,7 +44,7 @@ class Batch:
     ) -> None:
         self.operator, self.reading, self.skip_existing = operator, reading, skip_existing
         self._stamp_start = f"{RESULT} {_checksum(model)} {reading.ink} {reading.binarize}"
-        self._scratch_tag = os.urandom(4).hex()
+        self._maker, self._scratch_tag = tiling.Results(operator), os.urandom(4).hex()
         task = operator.task
         values, palette = [*task.target.values, task.outside], task.target.palette
         self._palette, self._palette_codes = None, None
@@ -121,8 +121,8 @@ class Batch:
 
     def _result(self, page: Page) -> np.ndarray:
         if self._palette_codes is None:
-            return tiling.result(self.operator, page)
-        return tiling.coded_result(self.operator, page, self._palette_codes)
+            return self._maker.result(page)
+        return self._maker.coded(page, self._palette_codes)
 
 
 def _checksum(path: Path) -> str:

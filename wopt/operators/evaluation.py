@@ -11,7 +11,7 @@ import numpy as np
 from wopt.base.errors import WoptError
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.survey import positive_class
 from wopt.data.meaning.targets import Classes, Shades
 from wopt.data.meaning.task import Task

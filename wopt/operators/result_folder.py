@@ -11,8 +11,8 @@ from wopt.base.errors import WoptError
 from wopt.base.files import PathLike
 from wopt.base.limits import MAX_CLASSES
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
 from wopt.data.images import read_pages, to_grey
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.fringes import FEW_VALUES, judge
 from wopt.data.meaning.ideals import Ideal
 from wopt.data.meaning.inputs import DEPTH_NAMES

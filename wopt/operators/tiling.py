@@ -10,6 +10,7 @@ from wopt.base.threads import thread_map
 from wopt.data.bitmap import Bitmap, Box
 from wopt.data.meaning.values import as_colours
 from wopt.data.tiles import Page, Tile
+from wopt.operators.remembering import predictor
 
 if TYPE_CHECKING:
     from wopt.operators.base import Operator
@@ -34,30 +35,32 @@ def in_batches(function: Callable[[Tile], np.ndarray], tile: Tile, size: int | N
     return np.concatenate([function(batch) for batch in tile.batches(size)], axis=-1)
 
 
-def result(operator: "Operator", page: Page, tile_size: int | None = None) -> np.ndarray:
-    """A page in the ideals' own values or colours."""
-    task = operator.task
-    values = np.array([*task.target.values, task.outside])
-    if not task.has_colours:
-        return coded_result(operator, page, values.astype(task.target.depth), tile_size)
-    colours = as_colours(values).astype(np.uint8).view("V3")[:, 0]  # each is one item
-    return coded_result(operator, page, colours, tile_size).view(np.uint8).reshape(*page.shape, 3)
+class Results:
+    """Makes whole result pages, during a run in which the operator does not change."""
 
+    def __init__(self, operator: "Operator") -> None:
+        self._task, self._reach, self._predict = operator.task, operator.reach, predictor(operator)
 
-def coded_result(
-    operator: "Operator", page: Page, codes: np.ndarray, tile_size: int | None = None
-) -> np.ndarray:
-    """`codes` has what to write for each class, and last what to write outside the mask."""
-    picture, target = np.full(page.shape, codes[-1]), operator.task.target
+    def result(self, page: Page, tile_size: int | None = None) -> np.ndarray:
+        """In the ideals' own values or colours."""
+        task = self._task
+        values = np.array([*task.target.values, task.outside])
+        if not task.has_colours:
+            return self.coded(page, values.astype(task.target.depth), tile_size)
+        colours = as_colours(values).astype(np.uint8).view("V3")[:, 0]  # each is one item
+        return self.coded(page, colours, tile_size).view(np.uint8).reshape(*page.shape, 3)
 
-    def fill(tile: Tile) -> None:
-        predicted = in_batches(operator.predict, tile)
-        tile.write(
-            picture, codes.take(predicted) if target.values else target.own_values(predicted), codes[-1]
-        )
+    def coded(self, page: Page, codes: np.ndarray, tile_size: int | None = None) -> np.ndarray:
+        """`codes` has what to write for each class, and last what to write outside the mask."""
+        picture, target = np.full(page.shape, codes[-1]), self._task.target
 
-    map_tiles(fill, page, operator.reach, page.inside, tile_size)
-    return picture
+        def fill(tile: Tile) -> None:
+            predicted = in_batches(self._predict, tile)
+            values = codes.take(predicted) if target.values else target.own_values(predicted)
+            tile.write(picture, values, codes[-1])
+
+        map_tiles(fill, page, self._reach, page.inside, tile_size)
+        return picture
 
 
 def probabilities(

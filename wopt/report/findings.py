@@ -8,7 +8,7 @@ import numpy as np
 
 from wopt.data.bitmap import Bitmap
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.operators.answers import Answer, Contender, OnTile

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wopt.data.bitmap import Box, part_of
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import COLOUR, value_name
 from wopt.report.figures import BLUE, ORANGE

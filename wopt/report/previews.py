@@ -12,7 +12,7 @@ from PIL import Image
 
 from wopt.base.threads import checkpoint
 from wopt.data.bitmap import Bitmap, Box, part_of
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.two_tone import Picture, TwoTone
 from wopt.report.painters import Painter, packed, packed_pixels, unscored_colour
 

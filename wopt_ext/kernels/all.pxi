@@ -24,6 +24,7 @@ cdef extern from "simd.h" nogil:
 include "bitmaps.pxi"
 include "patterns.pxi"
 include "groups.pxi"
+include "answer_cache.pxi"
 include "grow_bits.pxi"
 include "grow_values.pxi"
 include "walk_values.pxi"

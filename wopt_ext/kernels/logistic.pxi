@@ -36,23 +36,34 @@ cdef class LogisticProblem:
         return total
 
     cdef void differentiate(self) noexcept nogil:
-        cdef Py_ssize_t i, j, k, size = self.size
-        cdef double count, residual, curvature, scale
-        cdef const double* row
+        """The Hessian's lower half takes four rows at a time, which saves most of its loads and stores."""
+        cdef Py_ssize_t start = 0, i, j, k, r, size = self.size
+        cdef double count, residual, a, b, c, d
+        cdef double curvature[4]
+        cdef const double* row[4]
         cdef double* line
         self.gradient[:] = 0
         self.hessian[:, :] = 0
-        for i in range(self.rows):
-            count, row = self.positive[i] + self.negative[i], &self.x[i, 0]
-            residual = count * self.chance[i] - self.positive[i]
-            curvature = count * self.chance[i] * (1 - self.chance[i])
+        while start < self.rows:
+            for r in range(4):
+                i = min(start + r, self.rows - 1)
+                row[r], curvature[r] = &self.x[i, 0], 0
+                if i == start + r:
+                    count = self.positive[i] + self.negative[i]
+                    residual = count * self.chance[i] - self.positive[i]
+                    curvature[r] = count * self.chance[i] * (1 - self.chance[i])
+                    for j in range(size):
+                        self.gradient[j] += residual * row[r][j]
             for j in range(size):
-                self.gradient[j] += residual * row[j]
-            for j in range(size):
-                scale, line = curvature * row[j], &self.hessian[j, 0]
-                for k in range(size):
-                    line[k] += scale * row[k]
+                a, b = curvature[0] * row[0][j], curvature[1] * row[1][j]
+                c, d = curvature[2] * row[2][j], curvature[3] * row[3][j]
+                line = &self.hessian[j, 0]
+                for k in range(min(j // 8 * 8 + 8, size)):  # whole vectors
+                    line[k] += (a * row[0][k] + b * row[1][k]) + (c * row[2][k] + d * row[3][k])
+            start += 4
         for j in range(size):
+            for k in range(j):
+                self.hessian[k, j] = self.hessian[j, k]
             self.hessian[j, j] += 1e-10 * self.hessian[j, j] + 1e-12  # columns may be equal
 
     cdef double violation(self, const double* w) noexcept nogil:

@@ -19,6 +19,24 @@ static inline uint64_t load_word(const uint8_t *bytes) {
     return word;
 }
 
+/* eight[k] |= (word >> k & mask) << place, which takes as long as EIGHT_SHIFTS_COST scalar steps. */
+#if defined(__AVX2__)
+#define EIGHT_SHIFTS_COST 2
+static inline void or_eight_shifts(uint64_t *eight, uint64_t word, uint64_t mask, int place) {
+    for (int k = 0; k < 8; k += 4) {
+        __m256i bits = _mm256_srlv_epi64(_mm256_set1_epi64x(word), _mm256_setr_epi64x(k, k + 1, k + 2, k + 3));
+        bits = _mm256_sllv_epi64(_mm256_and_si256(bits, _mm256_set1_epi64x(mask)), _mm256_set1_epi64x(place));
+        __m256i *four = (__m256i *)(eight + k);
+        _mm256_storeu_si256(four, _mm256_or_si256(_mm256_loadu_si256(four), bits));
+    }
+}
+#else
+#define EIGHT_SHIFTS_COST 6
+static inline void or_eight_shifts(uint64_t *eight, uint64_t word, uint64_t mask, int place) {
+    for (int k = 0; k < 8; k++) eight[k] |= (word >> k & mask) << place;
+}
+#endif
+
 /* lanes[b] = how many of at most 255 rows have bit b set. */
 static inline void count_few(const uint64_t *rows, ptrdiff_t n, uint8_t *lanes) {
 #if defined(__AVX512BW__)

@@ -19,7 +19,6 @@ from wopt.operators.base import Operator
 UNTIMED_STEPS = 4000
 _LEAST_SECONDS = 12  # with fewer, trees are better than a network can become
 _HELD_SHARE, _HELD_AREA = 0.1, 8_000_000  # whichever is less
-_THIN = 12  # pixels across a stroke
 
 
 def train_best(trees: AutoMethod, data: Training) -> Operator:
@@ -35,7 +34,7 @@ def train_best(trees: AutoMethod, data: Training) -> Operator:
     operator = ContestMethod(members=(trees, network), held_out=share, group=trees.group).train(data)
     operator.record["plan"] = [
         f"Network: a U-Net for {subject}.",
-        f"Contest: the network, the default plan's trees and their combination, on {share:.0%} held out.",
+        f"Contest: the network, the default plan's trees and their combinations, on {share:.0%} held out.",
     ]
     return operator
 
@@ -54,9 +53,13 @@ def network_for(dataset: Dataset) -> tuple[NetworkMethod, str]:
     if not task.target.values:
         return method, "shades of grey"
     strokes = strokes_of(dataset)
-    if strokes.gap >= 1 and strokes.width < _THIN:
+    if strokes.are_thin:
         contrast = "strokes" if strokes.contrast_by == "strokes" else "details"
         method = replace(method, contrast=contrast, channel="grey" if task.input.saw_grey else "all")
-        return method, "thin strokes, with each page's contrast normalised"
+        if contrast == "details":
+            return method, "thin lines, with each page's contrast normalised"
+        on_paper = replace(recipe, crop=96, batch=10, augment=("wear", "auto"))
+        method = replace(method, design=UNetDesign(maps=(24, 32, 48, 64)), training=on_paper)
+        return method, "strokes on paper, with each page's contrast normalised"
     coarse = UNetDesign(stem=4, maps=(32, 64, 96))
     return replace(method, design=coarse, training=replace(recipe, crop=160, batch=8)), "regions"

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from wopt.base.errors import WoptError
 from wopt.classifiers.boost import Boost
 from wopt.classifiers.boosting import Progress
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.sets.splitting import group_numbers
 from wopt.experiments.components import Spec, WindowSpec, build

@@ -8,7 +8,7 @@ import numpy as np
 
 from wopt.classifiers.boost import Boost
 from wopt.combine.context import ContextFeatures
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.tiles import Tile
 from wopt.experiments.plan import held_out
 from wopt.experiments.plan.draws import Batch, Draw

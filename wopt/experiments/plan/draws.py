@@ -13,7 +13,7 @@ from wopt.classifiers.boost import source_of
 from wopt.classifiers.boosting import Examples
 from wopt.data.bitmap import Bitmap, Box, as_array
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
 from wopt.features.base import Extractor

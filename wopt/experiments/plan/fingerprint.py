@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from wopt.data.bitmap import Bitmap, as_array
 from wopt.data.dataset import Dataset
-from wopt.data.examples import LabelledPage
+from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.parts import Part
 from wopt.data.pixels import CHANNELS
