@@ -1,4 +1,5 @@
 import numpy as np
+import pages
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB
@@ -44,3 +45,20 @@ def test_operators_of_different_inputs_are_refused(candidates):
     grey = np.random.default_rng(0).integers(256, size=(20, 20), dtype=np.uint8)
     with pytest.raises(WoptError, match="cannot be combined"):
         CombinationPattern(candidates[0], WOperator(3).train([(grey, grey > 99)]))
+
+
+@pytest.mark.parametrize("probabilities", [False, True])
+def test_a_vote_that_skips_light_members_gives_what_all_give(probabilities):
+    random, page = np.random.default_rng(0), pages.strokes(9)
+    noise = [(pages.strokes(seed), random.random(pages.SHAPE) < 0.5) for seed in range(6)]
+    extractors = [wopt.RAWFeatureExtractor] * 5 + [wopt.MomentsExtractor]
+    members = [
+        wopt.WOperator(3, wopt.Tree, e).train([x], positive=255)
+        for e, x in zip(extractors, noise, strict=True)
+    ]
+    for chosen in (members, members[:5]):
+        for _ in range(10):
+            vote = wopt.WeightedVote.of(random.normal(size=(1, len(chosen) + 1)))
+            operator = wopt.WOperator(3, vote, wopt.CombinationPattern(*chosen, probabilities=probabilities))
+            likeliest = operator.classes[operator.probabilities(page).argmax(axis=2)]
+            assert np.array_equal(operator.apply(page), likeliest)

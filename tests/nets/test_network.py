@@ -33,7 +33,7 @@ def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("networks")
     with wopt.use_jobs(1):
         for name, (kind, design, contrast) in NETWORKS.items():
-            network = Network(design, QUICK | {"steps": 21}, contrast=contrast)
+            network = Network(design, QUICK | {"steps": 21, "threshold": 0.3}, contrast=contrast)
             network.train([example(kind, seed) for seed in range(2)]).save(folder / f"{name}.wopt")
     return {name: (folder / f"{name}.wopt", example(kind, 9)[0]) for name, (kind, *_) in NETWORKS.items()}
 
@@ -248,3 +248,14 @@ def test_inspect_draws_filters_and_maps(saved, name, tmp_path):
             network.design.kind in pages.run(f"inspect {path} --plot {tmp_path}/p.png --image {page}").output
         )
         assert Image.open(tmp_path / "p.png").height > 400
+
+
+def test_a_rare_class_that_is_hard_to_tell_gets_a_lower_threshold():
+    examples = [(pages.noisy(np.where(ink, 100, 140), 0, 30), ink) for ink in map(pages.strokes, range(6))]
+    auto, half = (
+        Network(SMALL, QUICK | {"held_out": 0.3, "threshold": threshold}).train(examples)
+        for threshold in ("auto", 0.5)
+    )
+    assert auto.threshold < 0.5
+    chances, result = half.probabilities(examples[0][0])[..., 1], auto.apply(examples[0][0])
+    assert np.mean((result > 0) != (chances > auto.threshold)) < 0.001

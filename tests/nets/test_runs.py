@@ -130,10 +130,16 @@ def test_a_contest_combines_members_that_each_see_half():
     pages.save_set(
         "b.set", [(pages.white(ink), pages.white(np.roll(ink, 1, 0) & np.roll(ink, 1, 1))) for ink in inks]
     )
-    members = "[{method: window, window: 3x1}, {method: window, window: 1x3}]"
-    Path("c.yaml").write_text(f"operator: {{method: contest, held_out: 0.25, members: {members}}}")
+    members_text = "[{method: window, window: 3x1}, {method: window, window: 1x3}]"
+    Path("c.yaml").write_text(f"operator: {{method: contest, held_out: 0.25, members: {members_text}}}")
     *members, combination = json.loads(run("train b.set -c c.yaml -o m.wopt --json").stdout)["contest"]
-    assert combination["won"] and combination["error"] < 0.05 < min(entry["error"] for entry in members)
+    assert combination["won"] and combination["error"] < 0.05 < min(entry["error"] for entry in members[:2])
+    Path("c.yaml").write_text(f"operator: {{method: contest, favour_average: 1, members: {members_text}}}")
+    assert json.loads(run("train b.set -c c.yaml -o m.wopt --json").stdout)["contest"][2]["won"]
+    average, page = wopt.load("m.wopt"), pages.white(inks[0])
+    mean = np.mean([each.probabilities(page)[..., 1] for each in average.extractor.operators], axis=0)
+    is_clear = np.abs(mean - 0.5) > 0.01
+    assert np.array_equal((average.apply(page) > 0)[is_clear], (mean > 0.5)[is_clear])
 
 
 def test_without_pytorch_trees_work_and_networks_say_what_to_install():

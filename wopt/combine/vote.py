@@ -16,6 +16,7 @@ from wopt.features.tables import Table
 from wopt_ext import kernels
 
 _PENALTIES = 1 / np.logspace(-4, 4, 10)  # as 1 / C, strongest first
+_HEAVY_SHARE, _ROUNDING = 0.55, 1e-6
 
 
 class Fit(NamedTuple):
@@ -69,6 +70,19 @@ class WeightedVote(Linear):
                 for k in range(planes)
             ]
         )
+
+    def heavy_and_light(self) -> list[np.ndarray]:
+        """Of two classes: the fewest members that hold most of the weight, and the others, at least one."""
+        sizes = np.abs(self.weights[0])
+        order = np.argsort(-sizes)
+        count = int(sizes[order].cumsum().searchsorted(_HEAVY_SHARE * sizes.sum())) + 1
+        return np.split(order, [min(count, len(order) - 1)])
+
+    def predict_without(self, absent: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The answers where these members' support is left at 0, and the rows that they could change."""
+        (margins,), swings = self.margins(table), 255 * self.weights[0, absent]
+        lowest, highest = -swings.clip(min=0).sum() - _ROUNDING, -swings.clip(max=0).sum() + _ROUNDING
+        return (margins > 0).view(np.uint8), np.flatnonzero((margins > lowest) & (margins < highest))
 
     def check(self, features: int, outputs: int) -> None:
         planes = len(scored_classes(outputs))

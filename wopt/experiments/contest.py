@@ -23,7 +23,7 @@ from wopt.operators.base import Operator
 
 Contestant = AutoMethod | BoostedMethod | WindowMethod | NetworkMethod
 
-_JUDGING_SPEED, _VOTING_SECONDS = 4e6, 0.4  # pixels a second, at a guess
+_JUDGING_SPEED, _VOTING_SECONDS = 4e6, 0.6  # pixels a second, at a guess
 _LEAST_GAIN = 0.01  # of the error, for a combination to be worth applying
 
 
@@ -36,6 +36,7 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
     )
     held_out: Annotated[float, Meta(gt=0, le=0.5)] = 0.1
     group: str | None = None
+    favour_average: Annotated[float, Meta(ge=0, le=1)] = 0  # a share of its error that is overlooked
 
     @property
     def has_network(self) -> bool:
@@ -63,10 +64,8 @@ class ContestMethod(Method, frozen=True, kw_only=True, tag="contest"):
             member.note_in(operators[-1])
         exact = tuple(msgspec.convert(operator.record["settings"], Contestant) for operator in operators)
         entries = judged(operators, [str(each.__struct_config__.tag) for each in exact], held)
-        winner = min(
-            reversed(entries),  # ties go to the later
-            key=lambda entry: entry.error * (1 if entry.operator in operators else 1 + _LEAST_GAIN),
-        )
+        handicaps = {"average": 1 + _LEAST_GAIN - self.favour_average, "combination": 1 + _LEAST_GAIN}
+        winner = min(reversed(entries), key=lambda e: e.error * handicaps.get(e.name, 1))  # ties to the later
         record = winner.operator.record
         if winner.operator not in operators:
             record |= {

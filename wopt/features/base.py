@@ -104,6 +104,10 @@ class Extractor(Component):
     def feature_names(self) -> Sequence[str]:
         return [f"feature {number}" for number in range(self.width)]
 
+    def shortcut(self, classifier: Any, tile: Tile) -> np.ndarray | None:
+        """What the classifier would predict, if that can be had without every feature of every pixel."""
+        return None
+
     def checked_table(self, tile: Tile) -> Table:
         """Kernels do not check indices, and the extractor may be the user's own."""
         table = self.extract(tile)

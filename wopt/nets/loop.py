@@ -16,6 +16,7 @@ from torch.nn import functional
 from wopt.base.errors import WoptError
 from wopt.base.progress import track
 from wopt.base.threads import checkpoint
+from wopt.classifiers.threshold import best_threshold
 from wopt.data.dataset import Dataset
 from wopt.data.meaning.targets import Shades
 from wopt.data.meaning.task import Task
@@ -30,7 +31,7 @@ from wopt.nets.snapshot import damaged, restore_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-_WATCHED_BATCHES, _PREVIEWS = 4, 4
+_WATCHED_BATCHES, _THRESHOLD_BATCHES, _PREVIEWS = 4, 32, 4
 _PLAIN_SHARE, _PLAIN_STEPS = 0.1, 150  # at least so much is trained before augmentations are tried
 _FREE_SHARE = 0.7  # of the epochs, before batch norm takes its running statistics
 _TOLERATED = 1.3  # the held-out loss of augmented crops, over that of plain ones
@@ -80,6 +81,25 @@ class Loop:
             for epoch in track(epochs, "Epochs", len(epochs)):
                 self._epoch(epoch, session)
         return self.module.eval()
+
+    def threshold(self) -> float:
+        """Of a trained network of two classes."""
+        if self.recipe.threshold != "auto" or "validation" not in self.crops:
+            return 0.5 if self.recipe.threshold == "auto" else self.recipe.threshold
+        odds, ideals = [], []
+        with torch.no_grad(), own_threads():
+            for number in range(_THRESHOLD_BATCHES):
+                batch = self.crops["validation"].batch(self.recipe.batch, [_WATCHING, number])
+                scores, labelled = self._scores(batch).cpu().numpy(), self._labelled(batch)
+                odds.append((scores[:, 1] - scores[:, 0])[labelled])
+                ideals.append(batch.targets[labelled] == 1)
+        log_odds, wanted = np.concatenate(odds), np.concatenate(ideals)
+
+        def f1_with(shift: float) -> float:
+            given = log_odds + shift > 0
+            return 2 * np.count_nonzero(given & wanted) / (given.sum() + wanted.sum())
+
+        return best_threshold(f1_with) if 0 < 2 * wanted.sum() < len(wanted) else 0.5
 
     def record(self) -> dict[str, Any]:
         progress = self.progress

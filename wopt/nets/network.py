@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from wopt.base.component import require, require_array
 from wopt.base.errors import WoptError
 from wopt.base.extras import require_package
+from wopt.classifiers.threshold import shift_for
 from wopt.data.bitmap import Box
 from wopt.data.dataset import Dataset, SetLike, as_dataset
 from wopt.data.meaning.targets import Shades
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class Network(Operator):
     """`design` and `training` are spelt as in a config. Once trained, `module` is the `torch.nn` module."""
 
-    learned = ("weights",)
+    learned = ("weights", "threshold")
     module: "nn.Module"
 
     def __init__(
@@ -48,6 +49,7 @@ class Network(Operator):
         self.channel: Channel = checked(channel, Channel)
         self.contrast: ContrastBy | None = checked(contrast, ContrastBy | None)
         self.weights: dict[str, np.ndarray] = {}
+        self.threshold = 0.5  # of two classes; the probabilities are shifted so that it becomes 0.5
         require_package("torch", "Networks")
 
     def settings(self) -> dict[str, Any]:
@@ -87,6 +89,7 @@ class Network(Operator):
             held,
         )
         self.weights = {name: each.cpu().numpy().copy() for name, each in _floats(loop.run(session)).items()}
+        self.threshold = loop.threshold() if len(task.target.values) == 2 else 0.5
         self.bind(task)
         exact = replace(loop.recipe, steps=tuple(loop.progress.steps))
         self.record = loop.record() | {"recipe": msgspec.to_builtins(exact)}
@@ -97,6 +100,7 @@ class Network(Operator):
         return self.train(dataset).task
 
     def bind(self, task: Task) -> None:
+        require(isinstance(self.threshold, float) and 0 < self.threshold < 1, "threshold")
         super().bind(task)
         self.module = self.module_for(self.design)
 
@@ -124,6 +128,7 @@ class Network(Operator):
         outputs = self._at_positions(tile)
         if isinstance(target := self.task.target, Shades):
             return outputs * np.float32(target.peak)
+        outputs[-1] += shift_for(self.threshold)
         odds = np.exp(outputs - outputs.max(axis=0))
         return odds / odds.sum(axis=0)
 

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from wopt.classifiers.threshold import Threshold
+
 Augmentation = Literal["mirror", "turns", "warps", "tones", "wear"]
 Steps = Annotated[int, Meta(ge=0, le=10**9)]
 
@@ -20,6 +22,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     decay: Annotated[float, Meta(ge=0, le=10)] = 0.1
     augment: tuple[Augmentation | Literal["auto"], ...] | Literal["auto"] = ()
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
+    threshold: Threshold | Literal["auto"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def __post_init__(self) -> None:

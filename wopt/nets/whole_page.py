@@ -5,6 +5,7 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
+from wopt.classifiers.threshold import shift_for
 from wopt.data.meaning.targets import Shades
 from wopt.nets.designs import PatchDesign, rounded_up
 from wopt.nets.feed import LEVEL, SPREAD, reflected
@@ -21,6 +22,8 @@ class WholePage(nn.Module):
             replace(self.design, form="one-pass") if isinstance(self.design, PatchDesign) else self.design
         )
         self.module = network.module_for(design).cpu()
+        self.shifts = torch.zeros(self.target.outputs, 1, 1)
+        self.shifts[-1] = shift_for(network.threshold)
 
     def forward(self, image: Tensor, level: Tensor | None = None, spread: Tensor | None = None) -> Tensor:
         design, (height, width) = self.design, image.shape[2:]
@@ -38,7 +41,7 @@ class WholePage(nn.Module):
         outputs = self.module(numbers)[:, :, start : start + height, start : start + width]
         if isinstance(self.target, Shades):
             return outputs * self.target.peak
-        return outputs.softmax(1)[:, np.argsort(self.target.values).tolist()]
+        return (outputs + self.shifts).softmax(1)[:, np.argsort(self.target.values).tolist()]
 
     def _scaled(self, image: Tensor, level: Tensor | None, spread: Tensor | None) -> Tensor:
         if self.feed.is_binary:

@@ -97,7 +97,8 @@ class WOperator(Operator):
     def predict(self, tile: Tile) -> np.ndarray:
         if not self.task.target.values:
             return self.scores(tile)[0]
-        return self._on_features(self.classifier.predict, tile)
+        answers = self.extractor.shortcut(self.classifier, tile)
+        return self._on_features(self.classifier.predict, tile) if answers is None else answers
 
     def _on_features(self, function: Callable[[Table], np.ndarray], tile: Tile) -> np.ndarray:
         extract, size = self.extractor.checked_table, self.extractor.batch_rows

@@ -19,6 +19,7 @@ from wopt.operators.base import Operator
 UNTIMED_STEPS = 4000
 _LEAST_SECONDS = 12  # with fewer, trees are better than a network can become
 _HELD_SHARE, _HELD_AREA = 0.1, 8_000_000  # whichever is less
+_PAPERS_DIFFER = 0.15  # on a few held-out manuscripts, either member may lead by so much through luck
 
 
 def train_best(trees: AutoMethod, data: Training) -> Operator:
@@ -31,7 +32,11 @@ def train_best(trees: AutoMethod, data: Training) -> Operator:
     if data.deadline == math.inf:
         network = replace(network, training=replace(network.training, steps=UNTIMED_STEPS))
     share = round(min(_HELD_SHARE, max(_HELD_AREA / area_of(data.first), 0.01)), 3)
-    operator = ContestMethod(members=(trees, network), held_out=share, group=trees.group).train(data)
+    favour = _PAPERS_DIFFER * (network.contrast == "strokes")
+    contest = ContestMethod(
+        members=(trees, network), held_out=share, group=trees.group, favour_average=favour
+    )
+    operator = contest.train(data)
     operator.record["plan"] = [
         f"Network: a U-Net for {subject}.",
         f"Contest: the network, the default plan's trees and their combinations, on {share:.0%} held out.",
@@ -57,6 +62,8 @@ def network_for(dataset: Dataset) -> tuple[NetworkMethod, str]:
         contrast = "strokes" if strokes.contrast_by == "strokes" else "details"
         method = replace(method, contrast=contrast, channel="grey" if task.input.saw_grey else "all")
         if contrast == "details":
+            fine = UNetDesign(stem=1, maps=(24, 32, 48, 64))
+            method = replace(method, design=fine, training=replace(recipe, batch=8))
             return method, "thin lines, with each page's contrast normalised"
         on_paper = replace(recipe, crop=96, batch=10, augment=("wear", "auto"))
         method = replace(method, design=UNetDesign(maps=(24, 32, 48, 64)), training=on_paper)

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from wopt.base.errors import WoptError
 from wopt.classifiers.boost import Boost
 from wopt.classifiers.boosting import Progress
+from wopt.classifiers.threshold import Threshold, best_threshold, shift_for
 from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.sets.splitting import group_numbers
@@ -54,7 +55,7 @@ class BoostedMethod(Method, frozen=True, kw_only=True, tag="boosted"):
     least_groups: Annotated[int, Meta(ge=2)] = 6
     group: str | None = None
     context: Annotated[int, Meta(ge=0, le=MAX_UNIT)] = 0
-    threshold: Annotated[float, Meta(gt=0, lt=1)] | Literal["auto"] = "auto"
+    threshold: Threshold | Literal["auto"] = "auto"
 
     @property
     def member(self) -> Member:
@@ -202,7 +203,7 @@ class Boosting:
         """Move the log-odds of two classes so that 0 is the threshold. Gives how far."""
         given = self.method.threshold
         self.record["threshold"] = self._best_threshold(scored) if given == "auto" else given
-        shift = _shift_for(self.record["threshold"])
+        shift = shift_for(self.record["threshold"])
         classifier = operator.classifier = copy(operator.classifier)
         assert isinstance(classifier, Boost)
         base = classifier.ensemble.base + np.float32(shift)
@@ -210,13 +211,6 @@ class Boosting:
         return shift
 
     def _best_threshold(self, scored: list[held_out.Scored]) -> float:
-        """For calibrated scores, half the F1 is the threshold that gives the best F1."""
-        f1 = held_out.measures(scored, 2).get("f1") if scored else None
-        if not f1 or self.draw.counts[1] >= self.draw.counts[0]:
+        if not scored or self.draw.counts[1] >= self.draw.counts[0]:
             return 0.5
-        lower = round(max(f1 / 2, 0.25), 3)
-        return lower if held_out.measures(scored, 2, _shift_for(lower))["f1"] > f1 else 0.5
-
-
-def _shift_for(threshold: float) -> float:
-    return math.log((1 - threshold) / threshold)
+        return best_threshold(lambda shift: held_out.measures(scored, 2, shift).get("f1"))
