@@ -18,8 +18,10 @@ lint: $(VENV)/installed-dev
 
 # DATA is a folder with level1.set, level2.set, training.set and test.set.
 DATA ?= jung-images
-bench: $(VENV)/installed
+bench: $(VENV)/installed-dev
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[bench]"
+	$(BIN)/python benchmarks/everything.py
+	$(BIN)/python benchmarks/archive.py
 	$(BIN)/python benchmarks/nilc.py $(DATA)
 	$(BIN)/python benchmarks/learners.py $(DATA)
 	$(BIN)/python benchmarks/train.py $(DATA)

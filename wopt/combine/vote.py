@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wopt.base.component import require, require_array
-from wopt.base.threads import checkpoint
+from wopt.base.threads import checkpoint, thread_map
 from wopt.classifiers.linear import Linear
 from wopt.combine.outputs import scored_classes
 from wopt.combine.vote_table import VoteTable
@@ -26,13 +26,16 @@ class Fit(NamedTuple):
 
 def cross_validated_fit(table: VoteTable, members: Sequence[np.ndarray]) -> Fit:
     """Refit with the penalty that cross-validates best. Ties go to the stronger one."""
-    problems, wrong = table.problems(members), np.zeros(len(_PENALTIES))
-    for held_out in table.fold_sizes():
+    problems = table.problems(members)
+
+    def wrong_in(held_out: np.ndarray) -> np.ndarray:
         paths = []
         for problem in problems:
             checkpoint()
             paths.append(problem.solve(table.sizes - held_out, _PENALTIES))
-        wrong += table.wrong(problems, paths, held_out)
+        return table.wrong(problems, paths, held_out)
+
+    wrong = np.sum(list(thread_map(wrong_in, table.fold_sizes())), axis=0)
     best = int(wrong.argmin())
     weights = np.array([problem.solve(table.sizes, _PENALTIES[: best + 1])[-1] for problem in problems])
     return Fit(weights, float(wrong[best]) / table.pixels)

@@ -57,7 +57,7 @@ class Network(Operator):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy makes its own module, on the device that its machine has."""
-        return {name: value for name, value in self.__dict__.items() if name != "module"}
+        return {name: value for name, value in self.__dict__.items() if not name.endswith("module")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -102,7 +102,10 @@ class Network(Operator):
     def bind(self, task: Task) -> None:
         require(isinstance(self.threshold, float) and 0 < self.threshold < 1, "threshold")
         super().bind(task)
+        from wopt.nets.folding import with_norms_folded
+
         self.module = self.module_for(self.design)
+        self._quick_module = with_norms_folded(self.module)
 
     def module_for(self, design: AnyDesign) -> "nn.Module":
         """With this network's weights, which are checked against it."""
@@ -144,7 +147,7 @@ class Network(Operator):
         width = rounded_up(box.left + box.width + self.reach - left, stride)
         window = self.feed.window(page, Box(top, left, height, width), design.skips_outside)
         with torch.inference_mode(), own_threads():
-            outputs = self.module(as_batch(window[None]))[0]
+            outputs = self._quick_module(as_batch(window[None]))[0]
             own = Box(box.top - top - design.trim, box.left - left - design.trim, box.height, box.width)
             return outputs[:, *own.slices].nan_to_num(0, 1e30, -1e30).contiguous().cpu().numpy()
 

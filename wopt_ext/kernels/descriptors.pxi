@@ -1,8 +1,8 @@
 # Features that are sums over other features. Every sum adds its terms in one order, so unlike a
 # BLAS product's, a row's result depends on neither its batch, the threads nor the instruction set.
 
-cdef enum:
-    MIXED_ROWS = 64
+cdef extern from "simd.h":
+    enum: MIXED_ROWS
 
 
 cdef inline void mix_four(const float* block, Py_ssize_t features, const float** weights,

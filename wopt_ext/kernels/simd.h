@@ -19,6 +19,13 @@ static inline uint64_t load_word(const uint8_t *bytes) {
     return word;
 }
 
+/* Four sums of so many floats stay in the registers. */
+#if defined(__AVX2__) && !defined(__AVX512BW__)
+#define MIXED_ROWS 24
+#else
+#define MIXED_ROWS 64
+#endif
+
 /* eight[k] |= (word >> k & mask) << place, which takes as long as EIGHT_SHIFTS_COST scalar steps. */
 #if defined(__AVX2__)
 #define EIGHT_SHIFTS_COST 2
