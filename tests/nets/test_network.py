@@ -77,7 +77,7 @@ def test_tiles_and_threads_do_not_show(saved, name):
 
 def test_one_pass_a_tile_and_none_outside_the_mask(saved):
     network, passes = wopt.load(saved["patch"][0]), []
-    network.module.register_forward_hook(lambda *_: passes.append(1))
+    network._quick_module.register_forward_hook(lambda *_: passes.append(1))
     mask = np.zeros((600, 600), np.uint8)
     mask[:500, :500] = 255
     network.apply(pages.scan(pages.strokes(0, mask.shape)), mask)

@@ -75,7 +75,6 @@ def wopt() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")  # or its idle threads spin on wopt's cores
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages spare PyTorch most of its page faults
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     if os.name == "posix":
         _leave_soon_after_a_signal()
