@@ -51,6 +51,7 @@ def test_include():
     save("in/b.png", INK)
     run("apply m.wopt in -o out --include '*.png'")
     assert files() == ["b.png"]
+    assert '--include "*.png"' in run("apply m.wopt 'in/**/*.png' -o out", 1).stderr
     assert "found none" in run("apply m.wopt in -o out --include '*.gif'", 1).stderr
 
 

@@ -32,7 +32,7 @@ def start(line, prelude):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_while_saving_leaves_the_old_model(name):
     before = Path("m.wopt").read_bytes()
-    stall = "import os, time\nos.fsync = lambda _: (print(flush=True), time.sleep(60))"
+    stall = "import os, time\nos.fsync = lambda _: (print(flush=True), [*map(time.sleep, [0.01] * 6000)])"
     with start(f"{TRAIN} -o m.wopt", stall) as process:
         process.stdout.readline()
         process.send_signal(getattr(signal, name))

@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from pages import binary_set, grey_set, run, save, save_set, scan, strokes, tree
 
 import wopt
 from wopt.base.spread import spread_map
+from wopt.base.threads import checkpoint
 
 distributed = pytest.importorskip("distributed")
 
@@ -193,3 +195,24 @@ def test_no_workers_and_then_no_scheduler(tmp_path, monkeypatch):
         client.close(), process.kill(), process.wait()
         with pytest.raises(wopt.WoptError, match="was lost"):
             wopt.evaluate("m.wopt", "a.set")
+
+
+def test_an_interruption_stops_the_running_tasks(client, address, tmp_path):
+    def work(number):
+        (tmp_path / f"{number}.started").touch()
+        try:
+            while number:
+                checkpoint(), time.sleep(0.01)
+        finally:
+            (tmp_path / f"{number}.ended").touch()
+
+    with pytest.raises(KeyboardInterrupt), wopt.use_scheduler(address):
+        results = spread_map(work, range(2))
+        next(results)
+        wait_for(tmp_path / "1.started")
+        raise KeyboardInterrupt
+    wait_for(tmp_path / "1.ended")
+
+
+def wait_for(path):
+    assert any(path.exists() or time.sleep(0.01) for _ in range(3000))

@@ -12,18 +12,20 @@ from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Event
 from typing import Any, NamedTuple
 
 import cloudpickle
 from distributed import Client, Future, KilledWorker, WorkerPlugin, get_worker
 
 from wopt.base.errors import WoptError
-from wopt.base.threads import Memo, use_jobs
+from wopt.base.threads import Memo, checkpoint, stopping_on, use_jobs
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_CONNECT, _SECONDS_WITHOUT_WORKERS = 3, 20
 _AHEAD = 4  # tasks for each of the cluster's threads
+_WITHDRAWN = "The work was withdrawn from the cluster."
 
 Message = tuple[str, int, str]  # a logger's name, a level and a text
 
@@ -36,7 +38,7 @@ class _Done(NamedTuple):
 
 class Cluster:
     def __init__(self, address: str) -> None:
-        self.address = address
+        self.address, self._parcels = address, set[str]()
         try:
             if not address.strip():  # Dask might start a cluster of its own
                 raise ValueError("the address is empty")
@@ -48,6 +50,8 @@ class Cluster:
             ) from None
 
     def close(self) -> None:
+        for name in list(self._parcels):  # of maps whose readers were interrupted
+            self._withdraw(name)
         self._client.close(_SECONDS_TO_CONNECT)
 
     def map(self, function: Callable, items: Iterable, most_per_task: int) -> Generator[Any, None, None]:
@@ -79,11 +83,18 @@ class Cluster:
     def _delivered(self, function: Callable) -> Iterator[str]:
         """Gives the name by which tasks find it."""
         name, parcel = f"wopt-{uuid.uuid4().hex}", _Parcel(cloudpickle.dumps(function))
+        self._parcels.add(name)
         try:
             with self._explaining():
                 self._client.register_plugin(parcel, name)
             yield name
         finally:
+            self._withdraw(name)
+
+    def _withdraw(self, name: str) -> None:
+        """This also stops the parcel's running tasks."""
+        if name in self._parcels:
+            self._parcels.remove(name)
             with suppress(Exception):  # the scheduler may be gone
                 self._client.unregister_worker_plugin(name)
 
@@ -144,6 +155,11 @@ class _Parcel(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         logging.getLogger("wopt").addHandler(_RELAY)
+        self.withdrawn = Event()
+
+    def teardown(self, worker: Any) -> None:
+        if worker.status.name in ("running", "paused"):  # a closing worker's tasks go to the others
+            self.withdrawn.set()
 
 
 class _Relay(logging.Handler):
@@ -160,15 +176,17 @@ _RELAY = _Relay(logging.WARNING)
 
 def _work(name: str, task: bytes) -> _Done:
     """Items and results travel pickled, or Dask would search them for tasks of its own."""
-    parcel, results, messages = get_worker().plugins[name], [], list[Message]()
-    assert isinstance(parcel, _Parcel)
+    parcel, results, messages = get_worker().plugins.get(name), list[bytes](), list[Message]()
+    if not isinstance(parcel, _Parcel):
+        return _Done(results, messages, _WITHDRAWN)
     token = _Relay.messages.set(messages)
     try:
-        with use_jobs(1):  # Dask gives each thread a task
+        with use_jobs(1), stopping_on(parcel.withdrawn):  # Dask gives each thread a task
             for item in cloudpickle.loads(task):
+                checkpoint()
                 results.append(cloudpickle.dumps(parcel.function(item)))
-    except WoptError as error:
-        return _Done(results, messages, str(error))
+    except (WoptError, CancelledError) as error:
+        return _Done(results, messages, str(error) or _WITHDRAWN)
     finally:
         _Relay.messages.reset(token)
     return _Done(results, messages, None)

@@ -1,8 +1,9 @@
 """Reading text, and writing files so that none is ever seen half-written."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wopt.base.errors import WoptError
@@ -71,8 +72,9 @@ def _is_marked(path: Path) -> bool:
 @contextmanager
 def _scratch_beside(path: Path, tag: str = "") -> Iterator[Path]:
     try:
-        if path.exists() and not path.is_file():
-            raise WoptError(f"{path}: expected the name of a file to write, found a folder or a device.")
+        with suppress(FileNotFoundError):  # unlike `exists`, this fails on a name that cannot be made
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise WoptError(f"{path}: expected the name of a file to write, found a folder or a device.")
         folder = path.resolve().parent
         folder.mkdir(parents=True, exist_ok=True)
         # No image suffix: what a killed run leaves behind must not be taken for a picture.

@@ -48,6 +48,16 @@ def in_worker() -> bool:
     return bool(_stop_signals.get())
 
 
+@contextmanager
+def stopping_on(signal: Event) -> Iterator[None]:
+    """Within the block, `checkpoint` raises once the signal is set."""
+    token = _stop_signals.set((*_stop_signals.get(), signal))
+    try:
+        yield
+    finally:
+        _stop_signals.reset(token)
+
+
 def checkpoint() -> None:
     """Long loops call this, so that they end soon after Ctrl-C or a failure elsewhere."""
     for signal in _stop_signals.get():
@@ -71,9 +81,9 @@ def thread_map(
 
     def work(item: Item) -> Result:
         _jobs.set(jobs // workers)
-        _stop_signals.set((*_stop_signals.get(), stop))
-        checkpoint()
-        return function(item)
+        with stopping_on(stop):
+            checkpoint()
+            return function(item)
 
     def stop_if_failed(future: Future[Result]) -> None:
         if not future.cancelled() and future.exception():

@@ -90,7 +90,11 @@ def _restore_tree(estimator: Any) -> None:
     left = nodes["left_child"]
     _check_nodes(left, nodes["right_child"], nodes["feature"], left != -1, features)
     require(values.shape[:2] == (len(nodes), 1) and values.size, "estimator's tree")
-    estimator.tree_ = Tree(features, np.array(values.shape[2:], np.intp), 1)
+    sizes = [features, np.array(values.shape[2:], np.intp), 1]
+    if "split_kind" in nodes.dtype.names:  # scikit-learn 1.10 and later, whose other splits index by value
+        require(not nodes["split_kind"][left != -1].any() and features <= 2**24, "estimator's features")
+        sizes.append(np.full(features, -1, np.intp))
+    estimator.tree_ = Tree(*sizes)
     estimator.tree_.__setstate__(state | {"node_count": len(nodes)})
 
 

@@ -20,6 +20,8 @@ _LINEAR = {
 def converted(estimator: Any) -> Classifier | None:
     """None for other estimators, and for subclasses, which may predict in their own way."""
     name = type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else None
+    if getattr(estimator, "categorical_features", None) is not None:  # wopt's trees have only thresholds
+        return None
     if name in _TREES:
         return _tree(estimator.tree_)
     if name in _FORESTS:

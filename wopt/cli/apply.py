@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from wopt.base.errors import WoptError
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
 from wopt.data.meaning.reading import Reading
@@ -50,7 +51,10 @@ def command(
     jobs = plan_jobs(
         sources, output, operator.task, probabilities=probabilities, include=include, overwrite=overwrite
     )
-    outcome = batch.run(jobs)
+    try:
+        outcome = batch.run(jobs)
+    except WoptError as error:  # the cluster's: an image's failure is in the outcome
+        raise WoptError(f"{error} To keep the results so far, add --skip-existing.") from None
     for failure in outcome.failed:
         click.echo(f"Error: {failure.problem}", err=True)
     failed = [{"input": failure.input, "problem": failure.problem} for failure in outcome.failed]

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -56,6 +57,7 @@ def scheduler(function: Callable[..., Any]) -> Any:
     @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, as in tcp://HOST:8786.")
     @wraps(function)
     def command(scheduler: str | None, **arguments: Any) -> None:
+        logging.getLogger("distributed.client").disabled = True  # it logs tracebacks for what wopt explains
         with use_scheduler(scheduler):
             function(**arguments)
 

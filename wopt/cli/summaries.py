@@ -5,6 +5,7 @@ from typing import Any
 
 from wopt.report.digits import number
 
+_LISTED_VARIANTS = 20
 _PER_IMAGE = ("error", "accuracy", "precision", "recall", "specificity", "f1", "psnr")
 
 
@@ -41,14 +42,17 @@ def file_lines(files: dict[str, Any]) -> Iterator[str]:
 
 
 def _search_lines(search: dict[str, Any]) -> Iterator[str]:
-    yield f"Cross-validation on the training images, in {search['folds']} folds:"
-    headings = [*search["rows"][0]["settings"], search["measure"], "deviation", "training, s", ""]
-    figures = "mean", "deviation", "training_seconds"
-    rows = (
-        [*map(str, row["settings"].values()), *map(row.get, figures), "chosen" * row["chosen"]]
-        for row in search["rows"]
+    from wopt.report.search import ranked
+
+    rows = ranked(search)
+    best = f", the best {_LISTED_VARIANTS} of {len(rows)}" * (len(rows) > _LISTED_VARIANTS)
+    chosen = " The first is chosen." * (len(rows) > 1)
+    yield f"Cross-validation on the training images, in {search['folds']} folds{best}.{chosen}"
+    cells = (
+        [row["mean"], row["deviation"], f"{row['training_seconds']:.2f}", row["label"]]
+        for row in rows[:_LISTED_VARIANTS]
     )
-    yield from table(headings, rows)
+    yield from table([search["measure"], "deviation", "training, s", "settings"], cells)
     yield ""
 
 

@@ -47,7 +47,7 @@ class Config(Section, frozen=True, kw_only=True):
     time_limit: Annotated[float, Meta(gt=0)] | None = None
     skip_border: bool = False
     output: str | None = None
-    grid: dict[str, list[Any]] = {}  # noqa: RUF012
+    grid: dict[str, Any] = {}  # noqa: RUF012
     cross_validation: CrossValidation | None = None
 
     @staticmethod

@@ -1,6 +1,7 @@
 """A whole experiment, which leaves a folder of everything it made."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from wopt.report.csv_files import write_csv
 from wopt.report.findings import Findings
 from wopt.report.progress import plot_progress
 from wopt.report.search import plot_search, search_table
+
+log = logging.getLogger(__name__)
 
 FILES = {
     "config": "config.yaml",
@@ -57,6 +60,8 @@ class Run:
         self._write_test_files(trained)
         for role in self._paths.keys() - self._written:  # an earlier run's would mislead
             self._paths[role].unlink(missing_ok=True)
+        if "results" not in self._written and (self.folder / "results").exists():
+            log.warning("%s is left from an earlier run. This one has no test set.", self.folder / "results")
         return summary | {"files": self._written}
 
     def _choose(self, variants: list[Variant]) -> tuple[Config, dict[str, Any]]:

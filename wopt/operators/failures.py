@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -43,10 +44,10 @@ def read_failures(path: Path) -> list[Failure]:
 
 
 def update_failures(folder: Path, tried: Iterable[str], failed: list[Failure]) -> None:
-    """Earlier failures stay in the list until their inputs are tried again."""
+    """Earlier failures stay in the list until their inputs are tried again, or are deleted."""
     path, earlier = folder / FAILURES, {}
     with suppress(WoptError):
-        earlier = {each.input: each for each in read_failures(path)}
+        earlier = {each.input: each for each in read_failures(path) if not _is_deleted(Path(each.input))}
     for name in tried:
         earlier.pop(name, None)
     if not (remaining := [*earlier.values(), *failed]):
@@ -57,3 +58,8 @@ def update_failures(folder: Path, tried: Iterable[str], failed: list[Failure]) -
             scratch.write_text(json.dumps(msgspec.to_builtins(_File(MARK, remaining)), indent=1), "utf-8")
     except WoptError as error:  # on a full disk, the failures must still be reported
         log.warning("%s", error)
+
+
+def _is_deleted(path: Path) -> bool:
+    """And not just on storage that is not mounted."""
+    return os.path.isdir(path.parent) and not os.path.lexists(path)  # noqa: PTH112

@@ -33,6 +33,8 @@ def inputs_of(source: Path, output: Path) -> Iterator[Input]:
             image, ideal, mask = (name if isinstance(name, str) else None for name in names)
             assert image
             yield Input(image, Path(image).stem, mask, ideal)
+    elif "*" in str(source) and not source.exists():
+        raise WoptError(f'{source}: is no file or folder. Give the folder, and --include "{source.name}".')
     else:
         yield Input(str(source.absolute()), source.stem)
 
@@ -54,7 +56,8 @@ def _images_under(source: Path, output: Path) -> Iterator[Input]:
             else:
                 others.append(folder / name)
     if others:
-        log.info("Left out %d linked folders or files of other kinds, such as %s.", len(others), others[0])
+        more = len(others) - 1
+        log.info("Passed over %s%s: not an image file.", others[0], f" and {more} more" if more else "")
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -1,5 +1,7 @@
 """The picture of what a model learned: a stack of panels, each shown only where it applies."""
 
+import re
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -31,6 +33,7 @@ from wopt.report.importance import (
 from wopt.report.network_plot import network_panels
 from wopt.report.window_pictures import draw_heat, draw_template, draw_window, half_sides, template_legend
 
+_NORMALISED = re.compile(r"normalised\((\w+|mix\([^()]*\)), by=\w+\)")
 _WIDTH, _COLUMNS = 10.0, 8
 _MOST_MEMBERS, _MOST_INTERVALS, _MOST_BARS, _MOST_PLANES = 24, 16, 14, 5
 
@@ -85,12 +88,12 @@ def _importance_panels(operator: WOperator) -> Iterator[Panel]:
         yield Panel("The features that matter", 3.6, partial(_draw_importance, operator, shares))
         return
     title = "The points and planes that matter" if len(planes) > 1 else "The points that matter"
-    yield Panel(title, 3.8, partial(_draw_importance, operator, shares))
+    yield Panel(title, 4.6 if len(planes) > 1 else 3.8, partial(_draw_importance, operator, shares))
     maps = {name: by_point({k: v for k, v in shares.items() if k.plane == name}) for name in planes}
     spread = [(name, points) for name, points in maps.items() if len(points) > 1 and planes[name]]
     if spread and sum(map(bool, maps.values())) > 1:
         leading = dict(spread[:_MOST_PLANES])
-        yield Panel("The points of the leading planes", 2.6, partial(_draw_planes, leading))
+        yield Panel("The points of the leading planes", 2.9, partial(_draw_planes, leading))
 
 
 def _interval_panels(operator: WOperator, whose: str) -> Iterator[Panel]:
@@ -142,17 +145,20 @@ def _draw_importance(operator: WOperator, shares: Shares, figure: Any) -> None:
 def _draw_bars(axes: Any, shares: dict[str, float]) -> None:
     names = [name for name, share in shares.items() if share][:_MOST_BARS]
     axes.barh(range(len(names)), [shares[name] for name in names], color=BLUE)
-    axes.set_yticks(range(len(names)), [_short(name, 44) for name in names], fontsize=8, parse_math=False)
-    axes.set(ylim=(max(len(names), 6) - 0.4, -0.6), xlabel="share of importance")
+    axes.set_yticks(
+        range(len(names)), [_wrapped(name, 62, 2) for name in names], fontsize=7, parse_math=False
+    )
+    note = "\n* with its contrast normalised" * any(map(_NORMALISED.search, names))
+    axes.set(ylim=(max(len(names), 6) - 0.4, -0.6), xlabel=f"share of importance{note}")
     axes.xaxis.set(major_formatter=_percent(), major_locator=_round_ticks(5))
-    axes.tick_params(labelsize=8)
+    axes.tick_params("x", labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_planes(maps: dict[str, dict[Any, float]], figure: Any) -> None:
     for (name, points), axes in zip(maps.items(), _grid(figure, len(maps), _MOST_PLANES), strict=True):
         draw_heat(axes, points, half_sides(points), _norm(points))
-        axes.set_title(_short(name, 60).replace("(", "\n(", len(name) > 24), fontsize=8, parse_math=False)
+        axes.set_title(_wrapped(name, 30, 4), fontsize=7, parse_math=False)
         _number_axes(axes, labelled=False)
 
 
@@ -201,5 +207,8 @@ def _percent() -> FuncFormatter:
     return FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
-def _short(name: str, most: int) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
+def _wrapped(name: str, width: int, lines: int) -> str:
+    """A plane's name may be a long formula."""
+    brief = _NORMALISED.sub(r"\1*", name)
+    breakable = brief.replace("(", "( ")
+    return textwrap.fill(breakable, width, max_lines=lines, placeholder=" …").replace("( ", "(")

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Callable
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,8 @@ def _class_figures(findings: Findings, summary: dict[str, Any]) -> dict[str, Any
 
 def _shortener(names: list[str]) -> Callable[[str], str]:
     """Leaves out the folder that all the images share."""
-    start = os.path.commonprefix(names).rfind(os.sep) + 1  # noqa: RUF071  (cut back to a whole folder)
+    folders = zip(*(name.split(os.sep)[:-1] for name in names), strict=False)  # noqa: PTH206
+    start = sum(len(same[0]) + 1 for same in takewhile(lambda each: len(set(each)) == 1, folders))
     return lambda name: name[start:]
 
 

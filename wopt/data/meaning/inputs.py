@@ -65,13 +65,12 @@ class InputKind(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         if reading.binarize is not None:
             raise WoptError(f"{name}: the model takes {self} images, so leave out --binarize.")
         pixels = unpacked(picture)
-        if self.kind == "grey":
-            pixels = to_grey(pixels)
-        elif pixels.ndim == 2:
+        pixels = self._at_depth(to_grey(pixels) if self.kind == "grey" else pixels, name)
+        if self.kind == "colour" and pixels.ndim == 2:
             if not self.saw_grey:
                 log.warning("%s is grey, but the model has seen only colour images.", name)
             pixels = np.dstack([pixels] * 3)
-        return self._with_own_ink(self._at_depth(pixels, name), name, reading.ink)
+        return self._with_own_ink(pixels, name, reading.ink)
 
     def _ink(self, picture: Picture, name: str, reading: Reading) -> Bitmap:
         level = self.binarize if reading.binarize is None else reading.binarize

@@ -31,9 +31,9 @@ def make_folds(first: Imageset, second: Imageset | None, settings: CrossValidati
     sizes = np.bincount(groups)
     count = settings.folds or max(2, min(_USUAL_FOLDS, len(sizes)))
     if len(sizes) < count:
+        units = f"groups, but '{settings.group}' finds" if settings.group else "different images, found"
         raise WoptError(
-            f"{first.name}: {count} folds need as many {'groups' if settings.group else 'images'}, "
-            f"found {len(sizes)}. Add some, or lower cross_validation.folds."
+            f"{first.name}: cross-validation in {count} folds needs {count} {units} {len(sizes)}."
         )
     fold_of_group, filled = np.zeros(len(sizes), int), np.zeros(count, int)
     for group in sorted(np.random.default_rng(seed).permutation(len(sizes)), key=lambda g: -sizes[g]):

@@ -16,6 +16,7 @@ from wopt.experiments.yaml_file import read_yaml
 
 MOST_VARIANTS = 1000
 _VARIABLE = ("operator", "reading", "seed", "time_limit")
+_SCORING = {f"reading.{name}" for name in ("ink", "positive", "ignore", "ideals", "classes")}
 
 
 class Variant(NamedTuple):
@@ -38,14 +39,20 @@ def read_variants(path: PathLike, **overrides: Any) -> list[Variant]:
     return [Variant(settings, config.overridden(**overrides)) for settings, config in variants]
 
 
-def _checked(grid: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _checked(grid: dict[str, Any]) -> dict[str, list[Any]]:
     for key, values in grid.items():
         if (section := key.partition(".")[0]) not in _VARIABLE:
             raise WoptError(
                 f"at grid: {unknown('section', section, _VARIABLE)} A key is a path, as in operator.window."
             )
-        if not values:
-            raise WoptError(f"at grid: expected values for {key}, found an empty list.")
+        if key == "reading" or key in _SCORING:
+            raise WoptError(
+                f"at grid: {key} changes what is scored, so its values cannot be compared. Run each apart."
+            )
+        if not isinstance(values, list) or not values:
+            raise WoptError(
+                f"at grid: expected a list for {key}, as in 'operator.window: [5x5, 9x7]', found {values!r}."
+            )
     if (count := math.prod(map(len, grid.values()))) > MOST_VARIANTS:
         raise WoptError(f"at grid: expected at most {MOST_VARIANTS:,} combinations, found {count:,}.")
     return grid

@@ -42,14 +42,22 @@ def search(variants: list[Variant], settings: CrossValidation) -> tuple[Config, 
             return _Trial({}, 0, str(error))
         if trial.measures.get(settings.measure) is None:
             raise WoptError(
-                f"{first.name}: a fold has no {settings.measure}. Choose another cross_validation.measure."
+                f"The measure {settings.measure} is undefined on {first.name}. F1 needs two classes or "
+                "reading.positive, and PSNR needs shades. Choose another cross_validation.measure."
             )
         return trial
 
     every = [(variant, fold) for variant in range(len(variants)) for fold in range(len(folds))]
     # Here, one at a time: each trial has the whole memory budget and time limit, and uses every core.
     trials = iter(track(spread_map(attempt, every, most_threads=1), "Cross-validating", len(every)))
-    rows = [_row(variant, [next(trials) for _ in folds], settings.measure) for variant in variants]
+    by_variant = [[next(trials) for _ in folds] for _ in variants]
+    for fold in zip(*by_variant, strict=True):
+        if len({trial.measures["pixels"] for trial in fold if not trial.problem}) > 1:
+            raise WoptError(
+                f"{first.name}: the grid's settings change the masks, so their scores cannot be compared. "
+                "Leave the masks out of the set."
+            )
+    rows = [_row(variant, own, settings.measure) for variant, own in zip(variants, by_variant, strict=True)]
     if not (scored := [row for row in rows if "problem" not in row]):
         raise WoptError(rows[0]["problem"])
     for row in rows:
