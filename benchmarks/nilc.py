@@ -17,7 +17,7 @@ def in_process(level1, level2, test, seed):
 
     import wopt.data.formats.netpbm
     import wopt.data.formats.png
-    import wopt.operators.evaluation
+    import wopt.operators.scoring.evaluation
 
     nilc = wopt.nilc
     seconds, error = timed(lambda: nilc(level1, level2, seed=seed)[0].eval(test))

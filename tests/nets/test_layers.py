@@ -98,13 +98,14 @@ class Residual(OwnModel):
 
 
 @pytest.mark.parametrize(
-    ("model", "message"),
+    ("make", "message"),
     [
-        (nn.Sequential(nn.Conv2d(1, 1, 3, padding=1), nn.Flatten(), nn.Linear(121, 2)), "unpadded"),
-        (Residual(), "one chain"),
-        (patch_classifier(maps=2), "does not take patches of 11x11"),
+        (lambda: nn.Sequential(nn.Conv2d(1, 1, 3, padding=1), nn.Flatten(), nn.Linear(121, 2)), "unpadded"),
+        (Residual, "one chain"),
+        (lambda: patch_classifier(maps=2), "does not take patches of 11x11"),
     ],
 )
-def test_surgery_refuses_what_it_would_change(model, message):
+def test_surgery_refuses_what_it_would_change(make, message):
+    model = make()
     with pytest.raises(WoptError, match=message):
         fully_convolutional(model, 11)

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import wopt
 from wopt.data.image_writing import write_image
-from wopt.operators.curves import ScoreHistogram
+from wopt.operators.scoring.curves import ScoreHistogram
 
 
 def write_results(operator, test, folder, change=np.asarray, suffix=".png"):

@@ -13,7 +13,7 @@ from scenes import example, saved, scene, scored_pixels
 from sklearn import metrics
 
 import wopt
-from wopt.operators.result_folder import ResultFolder
+from wopt.operators.scoring.result_folder import ResultFolder
 from wopt.report.charts import training_charts
 from wopt.report.digits import number
 from wopt.report.findings import WORST_PAGES, Findings

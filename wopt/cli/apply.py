@@ -10,9 +10,9 @@ from wopt.base.errors import WoptError
 from wopt.cli import options
 from wopt.cli.terminal import Terminal
 from wopt.data.meaning.reading import Reading
-from wopt.operators.batch import Batch
-from wopt.operators.failures import FAILURES
-from wopt.operators.jobs import plan_jobs
+from wopt.operators.archive.batch import Batch
+from wopt.operators.archive.failures import FAILURES
+from wopt.operators.archive.jobs import plan_jobs
 from wopt.operators.model_file import load
 
 

@@ -15,10 +15,10 @@ from wopt.experiments.config import Config, CrossValidation
 from wopt.experiments.search.grid import Variant
 from wopt.experiments.search.trials import search
 from wopt.experiments.training import Trained, checked_sets, train_config
+from wopt.operators.archive.batch import Batch
+from wopt.operators.archive.jobs import Jobs, plan_jobs
 from wopt.operators.base import Operator
-from wopt.operators.batch import Batch
-from wopt.operators.jobs import Jobs, plan_jobs
-from wopt.operators.measures import Evaluation
+from wopt.operators.scoring.measures import Evaluation
 from wopt.report.csv_files import write_csv
 from wopt.report.findings import Findings
 from wopt.report.progress import plot_progress

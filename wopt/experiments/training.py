@@ -18,9 +18,9 @@ from wopt.experiments.config import AnyMethod, Config
 from wopt.experiments.methods import Training, deadline_for
 from wopt.experiments.network import SNAPSHOT
 from wopt.operators.base import Operator
-from wopt.operators.evaluation import evaluate
-from wopt.operators.measures import Evaluation
 from wopt.operators.model_file import save
+from wopt.operators.scoring.evaluation import evaluate
+from wopt.operators.scoring.measures import Evaluation
 
 log = logging.getLogger(__name__)
 

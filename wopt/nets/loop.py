@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections.abc import Collection
 from typing import Any, get_args
 
 import msgspec
@@ -11,31 +10,28 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
-from torch.nn import functional
 
 from wopt.base.errors import WoptError
 from wopt.base.progress import track
 from wopt.base.threads import checkpoint
-from wopt.classifiers.threshold import best_threshold
 from wopt.data.dataset import Dataset
-from wopt.data.meaning.targets import Shades
 from wopt.data.meaning.task import Task
-from wopt.nets.crops import UNLABELLED, Batch, Crops
+from wopt.nets.crops import Crops
 from wopt.nets.designs import Design
 from wopt.nets.feed import Feed
-from wopt.nets.hardware import as_batch, device, has_bfloat16, own_generator, own_threads, placed
+from wopt.nets.hardware import has_bfloat16, own_generator, own_threads, placed
+from wopt.nets.monitor import Monitor
+from wopt.nets.objective import Objective
 from wopt.nets.optimiser import Optimiser
 from wopt.nets.recipe import Augmentation, Recipe
-from wopt.nets.session import Epoch, Preview, Session
+from wopt.nets.session import Epoch, Session
 from wopt.nets.snapshot import damaged, restore_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-_WATCHED_BATCHES, _THRESHOLD_BATCHES, _PREVIEWS = 4, 32, 4
 _PLAIN_SHARE, _PLAIN_STEPS = 0.1, 150  # at least so much is trained before augmentations are tried
 _FREE_SHARE = 0.7  # of the epochs, before batch norm takes its running statistics
-_TOLERATED = 1.3  # the held-out loss of augmented crops, over that of plain ones
-_STEPS, _WATCHING = 0, 1  # they draw from different seeds
+_STEPS = 0  # starts the seeds of their crops
 
 
 class Progress(msgspec.Struct):
@@ -72,6 +68,7 @@ class Loop:
         with own_generator(), torch.enable_grad(), own_threads():
             self._reseed()
             self.module = placed(self.design.module(self.feed.channels, self.task.target.outputs))
+            self.objective = Objective(self.module, self.task, self.recipe.precision)
             self.optimiser = Optimiser(self.module, self.recipe.decay)
             if session.resume:
                 self._resume(session)
@@ -84,22 +81,10 @@ class Loop:
 
     def threshold(self) -> float:
         """Of a trained network of two classes."""
-        if self.recipe.threshold != "auto" or "validation" not in self.crops:
-            return 0.5 if self.recipe.threshold == "auto" else self.recipe.threshold
-        odds, ideals = [], []
-        with torch.no_grad(), own_threads():
-            for number in range(_THRESHOLD_BATCHES):
-                batch = self.crops["validation"].batch(self.recipe.batch, [_WATCHING, number])
-                scores, labelled = self._scores(batch).cpu().numpy(), self._labelled(batch)
-                odds.append((scores[:, 1] - scores[:, 0])[labelled])
-                ideals.append(batch.targets[labelled] == 1)
-        log_odds, wanted = np.concatenate(odds), np.concatenate(ideals)
-
-        def f1_with(shift: float) -> float:
-            given = log_odds + shift > 0
-            return 2 * np.count_nonzero(given & wanted) / (given.sum() + wanted.sum())
-
-        return best_threshold(f1_with) if 0 < 2 * wanted.sum() < len(wanted) else 0.5
+        if self.recipe.threshold != "auto":
+            return self.recipe.threshold
+        with own_threads():
+            return self._monitor("validation").threshold() if "validation" in self.crops else 0.5
 
     def record(self) -> dict[str, Any]:
         progress = self.progress
@@ -145,63 +130,28 @@ class Loop:
 
     def _step(self, number: int, rate: float) -> float:
         batch = self.crops["training"].batch(self.recipe.batch, [_STEPS, number], self.progress.augment)
-        loss = self._loss(self._scores(batch), batch)
+        loss = self.objective.loss(self.objective.scores(batch), batch)
         if not math.isfinite(value := loss.item()):
             raise WoptError(f"The network's loss became {value} at step {number}. Try a lower training.rate.")
         loss.backward()
         self.optimiser.step(rate, number)
         return value
 
-    def _scores(self, batch: Batch) -> Tensor:
-        with torch.autocast(device().type, torch.bfloat16, self.recipe.precision == "bfloat16"):
-            return self.module(as_batch(batch.images)).float()
-
-    def _loss(self, scores: Tensor, batch: Batch) -> Tensor:
-        targets = torch.from_numpy(batch.targets).to(device())
-        count = int(np.count_nonzero(self._labelled(batch))) or 1
-        if self.task.target.values:
-            return (
-                functional.cross_entropy(scores, targets.long(), ignore_index=UNLABELLED, reduction="sum")
-                / count
-            )
-        wanted = torch.where(targets.isnan(), scores[:, 0].detach(), targets)
-        return functional.smooth_l1_loss(scores[:, 0], wanted, reduction="sum", beta=0.02) / count
-
-    def _labelled(self, batch: Batch) -> np.ndarray:
-        return batch.targets != UNLABELLED if self.task.target.values else ~np.isnan(batch.targets)
-
-    @torch.no_grad()
-    def _watch(self, name: str, batches: int, augment: Collection[str] = ()) -> tuple[float, Preview]:
-        """The loss of some crops, always the same ones, and what the network makes of them."""
-        self.module.eval()
-        batch = self.crops[name].batch(max(_PREVIEWS, batches * self.recipe.batch), [_WATCHING], augment)
-        scores, trim, side = self._scores(batch), self.design.trim, batch.targets.shape[1]
-        results = (scores.max(1).indices if self.task.target.values else scores[:, 0]).cpu().numpy()
-        images = batch.images[:, trim : trim + side, trim : trim + side]
-        return self._loss(scores, batch).item(), Preview(
-            images, batch.targets, results, self._labelled(batch)
-        )
+    def _monitor(self, name: str) -> Monitor:
+        return Monitor(self.objective, self.crops[name], self.recipe.batch)
 
     def _harmless_augmentations(self) -> tuple[Augmentation, ...]:
-        """A change that a network survives without having seen it leaves the task what it was."""
-        if "validation" not in self.crops:
-            return ()
         untried = {"wear", *self.progress.augment, *["tones"] * self.feed.is_binary}
         kinds = [kind for kind in get_args(Augmentation) if kind not in untried]
-        plain, *losses = (self._watch("validation", 2 * _WATCHED_BATCHES, [kind])[0] for kind in ["", *kinds])
-        log.debug("Held-out loss: %g plain, %s", plain, dict(zip(kinds, losses, strict=True)))
-        return tuple(kind for kind, loss in zip(kinds, losses, strict=True) if loss <= _TOLERATED * plain)
+        return self._monitor("validation").harmless(kinds) if "validation" in self.crops else ()
 
     def _report(self, session: Session) -> None:
-        measures, previews, target = self.progress.measures[-1], {}, self.task.target
+        measures, previews = self.progress.measures[-1], {}
         if session.on_epoch:
-            previews["training"] = self._watch("training", 0)[1]
+            previews["training"] = self._monitor("training").preview()
         if "validation" in self.crops:
-            measures["validation loss"], seen = self._watch("validation", _WATCHED_BATCHES)
-            gaps = (seen.results - seen.ideals)[seen.labelled]
-            faults = target.peak * np.abs(gaps) if isinstance(target, Shades) else gaps != 0
-            measures["validation error"] = float(faults.sum() / max(len(faults), 1))
-            previews["validation"] = Preview(*(part[:_PREVIEWS] for part in seen))
+            loss, error, previews["validation"] = self._monitor("validation").measures()
+            measures |= {"validation loss": loss, "validation error": error}
         if session.on_epoch:
             *earlier, last = steps = self.progress.steps
             session.on_epoch(

@@ -22,9 +22,8 @@ def fully_convolutional(model: nn.Module, patch: int) -> nn.Sequential:
     first = next((layer for layer in chain if isinstance(layer, nn.Conv2d)), None)
     if first is None:
         raise WoptError("Expected a model with a convolution, found none.")
-    example = maps = (
-        torch.linspace(0, 1, first.in_channels * patch**2).view(1, -1, patch, patch).to(first.weight)
-    )
+    noise = torch.rand(4, first.in_channels, patch, patch, generator=torch.Generator().manual_seed(0))
+    example = maps = noise.to(first.weight)
     with torch.no_grad():
         try:
             expected = copied(example)

@@ -18,7 +18,7 @@ from wopt.data.windows import Window
 from wopt.operators import tiling
 
 if TYPE_CHECKING:
-    from wopt.operators.measures import Evaluation
+    from wopt.operators.scoring.measures import Evaluation
 
 Image = PathLike | np.ndarray
 
@@ -114,7 +114,7 @@ class Operator(Component):
         return _stacked([np.moveaxis(planes, 0, -1) for planes in maps])
 
     def measure(self, imageset: SetLike, *, skip_border: bool = False, **reading: Any) -> "Evaluation":
-        from wopt.operators.evaluation import evaluate
+        from wopt.operators.scoring.evaluation import evaluate
 
         return evaluate(self, as_dataset(imageset, keep_pages=False, **reading), skip_border)
 

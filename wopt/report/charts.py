@@ -11,7 +11,7 @@ from matplotlib.colors import PowerNorm, to_rgb
 from matplotlib.patheffects import withStroke
 
 from wopt.data.meaning.values import value_name
-from wopt.operators.curves import Curve
+from wopt.operators.scoring.curves import Curve
 from wopt.report.figures import BLUE, GREY, ORANGE, new_figure
 
 MOST_CURVES = 12

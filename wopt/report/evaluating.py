@@ -8,10 +8,10 @@ from wopt.base.errors import WoptError
 from wopt.base.files import PathLike, check_output
 from wopt.data.dataset import SetLike, as_dataset
 from wopt.data.windows import WindowLike, as_window
-from wopt.operators import evaluation
 from wopt.operators.base import Operator
-from wopt.operators.measures import Evaluation
 from wopt.operators.model_file import load
+from wopt.operators.scoring import evaluation
+from wopt.operators.scoring.measures import Evaluation
 
 
 def evaluate(
@@ -38,7 +38,7 @@ def evaluate(
     if isinstance(subject, Operator):
         contender, name = subject, type(subject).__name__
     elif Path(name := os.fspath(subject)).is_dir():
-        from wopt.operators.result_folder import ResultFolder
+        from wopt.operators.scoring.result_folder import ResultFolder
 
         contender = ResultFolder(name, dataset)
     else:

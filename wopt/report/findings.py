@@ -11,11 +11,11 @@ from wopt.data.dataset import Dataset
 from wopt.data.labelled import LabelledPage
 from wopt.data.meaning.task import Task
 from wopt.data.tiles import Tile
-from wopt.operators.answers import Answer, Contender, OnTile
 from wopt.operators.base import Operator
-from wopt.operators.curves import Curve, ScoreHistogram
-from wopt.operators.evaluation import Onlooker, Score, SkipBorder, compare, evaluate, positive_for
-from wopt.operators.measures import Confusion
+from wopt.operators.scoring.answers import Answer, Contender, OnTile
+from wopt.operators.scoring.curves import Curve, ScoreHistogram
+from wopt.operators.scoring.evaluation import Onlooker, Score, SkipBorder, compare, evaluate, positive_for
+from wopt.operators.scoring.measures import Confusion
 from wopt.report.painters import ClassPainter, ShadePainter
 from wopt.report.previews import Preview, preview
 

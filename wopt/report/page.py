@@ -16,7 +16,7 @@ from PIL import Image
 from wopt.base.files import MARK, PathLike, atomic_write
 from wopt.data.meaning.values import value_name
 from wopt.operators.base import Operator
-from wopt.operators.measures import Confusion
+from wopt.operators.scoring.measures import Confusion
 from wopt.report import charts
 from wopt.report.digits import number
 from wopt.report.findings import Findings

@@ -15,7 +15,7 @@ from wopt.experiments.methods import deadline_for
 from wopt.experiments.search.folds import Fold, make_folds
 from wopt.experiments.search.grid import Variant, describe
 from wopt.experiments.training import check_method, training_for
-from wopt.operators.evaluation import evaluate
+from wopt.operators.scoring.evaluation import evaluate
 
 log = logging.getLogger(__name__)
 

@@ -17,9 +17,9 @@ from wopt.data.meaning.targets import Classes, Shades
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import value_names
 from wopt.data.tiles import Tile
-from wopt.operators.answers import Answer, Applied, Contender
 from wopt.operators.base import Operator
-from wopt.operators.measures import Confusion, Deviation, Evaluation
+from wopt.operators.scoring.answers import Answer, Applied, Contender
+from wopt.operators.scoring.measures import Confusion, Deviation, Evaluation
 from wopt.operators.tiling import map_tiles
 
 log = logging.getLogger(__name__)

@@ -21,8 +21,8 @@ from wopt.data.meaning.targets import Classes, nearest
 from wopt.data.meaning.two_tone import compact
 from wopt.data.meaning.values import as_colours, parse_value, value_name
 from wopt.data.tiles import Tile
-from wopt.operators.answers import Answer
-from wopt.operators.result_files import find_results
+from wopt.operators.scoring.answers import Answer
+from wopt.operators.scoring.result_files import find_results
 
 log = logging.getLogger(__name__)
 

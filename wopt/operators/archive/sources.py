@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wopt.base.errors import WoptError
 from wopt.data.images import IMAGE_SUFFIXES
 from wopt.data.sets.imageset import Imageset
-from wopt.operators.failures import read_failures
+from wopt.operators.archive.failures import read_failures
 
 log = logging.getLogger(__name__)
 

@@ -22,9 +22,9 @@ from wopt.data.meaning.reading import Reading
 from wopt.data.meaning.values import as_colours
 from wopt.data.tiles import Page
 from wopt.operators import tiling
+from wopt.operators.archive.failures import Failure, update_failures
+from wopt.operators.archive.jobs import RESULT, Job, Jobs, Outputs
 from wopt.operators.base import Operator
-from wopt.operators.failures import Failure, update_failures
-from wopt.operators.jobs import RESULT, Job, Jobs, Outputs
 
 _SPOOL_BYTES = 2**26
 

@@ -17,8 +17,8 @@ from wopt.data.image_writing import read_stamp
 from wopt.data.images import read_header
 from wopt.data.meaning.task import Task
 from wopt.data.meaning.values import value_name
-from wopt.operators.failures import FAILURES
-from wopt.operators.sources import Input, inputs_of
+from wopt.operators.archive.failures import FAILURES
+from wopt.operators.archive.sources import Input, inputs_of
 
 log = logging.getLogger(__name__)
 
