@@ -29,7 +29,7 @@ FEATURES = {
     "nilc-sweep": ("binary", {"method": "nilc", "precomputed": True, "lambda": "auto"}),
     "auto": ("binary", {"method": "auto"}),
     "grey-tree": ("grey", window()),
-    "grey-nilc": ("grey", {"method": "nilc", "max_iter": 5, "lambda": 1}),
+    "grey-nilc": ("grey", {"method": "nilc", "max_iter": 5, "lambda": 0.1}),
     "grey-auto": ("grey", {"method": "auto"}),
     "grey-fast": ("grey", {"method": "auto", "preset": "fast"}),
     "planes": ("grey", window("planes", "boost")),

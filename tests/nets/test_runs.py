@@ -147,6 +147,7 @@ def test_without_pytorch_trees_work_and_networks_say_what_to_install():
 import sys, pages, wopt
 for line in ["train a.set -o t.wopt", "eval t.wopt a.set", "inspect t.wopt --plot t.png"]:
     pages.run(line)
+wopt.SKClassifier("RandomForestClassifier")
 pages.run("export t.wopt -o t.onnx", 1)
 assert "torch" not in sys.modules
 sys.modules["torch"] = None

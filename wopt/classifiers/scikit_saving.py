@@ -20,14 +20,24 @@ log = logging.getLogger(__name__)
 # Of skops' ways to build an object. The others give functions, random generators or unchecked indices.
 _PLAIN_NODES = {"JsonNode", "DictNode", "ListNode", "TupleNode", "SliceNode", "NdArrayNode", "LossNode"}
 _PLAIN_TYPE_MODULES = {"builtins", "numpy"}
+# scikit-learn's own list of estimators imports everything, PyTorch included, and takes a second longer.
+_MODULES = """
+    tree linear_model svm ensemble neighbors naive_bayes neural_network discriminant_analysis
+    gaussian_process dummy calibration multiclass
+"""
 
 
 def estimator_named(name: str, parameters: dict[str, Any]) -> Any:
     """Only scikit-learn's own classifiers: a config must not be able to run other code."""
-    classifiers = dict(import_module("sklearn.utils").all_estimators("classifier"))
-    savable = {key: kind for key, kind in classifiers.items() if key in scikit_checks.CLASSES}
-    kind = savable.get(name.rpartition(".")[2])
-    if kind is None:
+    from sklearn.base import ClassifierMixin
+
+    savable: dict[str, Any] = {}
+    for module in (import_module(f"sklearn.{each}") for each in _MODULES.split()):
+        kinds = {key: kind for key, kind in vars(module).items() if key in scikit_checks.CLASSES}
+        savable |= {key: kind for key, kind in kinds.items() if issubclass(kind, ClassifierMixin)}
+        if kind := savable.get(name.rpartition(".")[2]):
+            break
+    else:
         raise WoptError(unknown("scikit-learn classifier", name, savable))
     try:
         return kind(**parameters)
