@@ -23,7 +23,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def start(line, prelude):
-    script = f"{prelude}\nfrom wopt.cli.main import main\nmain()"
+    # A shell's background jobs ignore Ctrl-C, and pass that on.
+    heed = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)"
+    script = f"{heed}\n{prelude}\nfrom wopt.cli.main import main\nmain()"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen([sys.executable, "-c", script, *line.split()], text=True, **pipes)
 
