@@ -39,16 +39,17 @@ def spread_map(
     function: Callable[[Item], Result],
     items: Iterable[Item],
     *,
-    most_threads: int | None = None,
+    most_workers: int | None = None,
     most_per_task: int = 1,
 ) -> Generator[Result, None, None]:
     """As `thread_map`, for a function that can be pickled and whose only effects are files and logs.
 
     On a cluster, the function travels once to each worker, and small items go `most_per_task` at a time.
+    `most_workers` limits local threads only.
     """
     if cluster := _cluster.get():
         return cluster.map(function, items, most_per_task)
-    return thread_map(function, items, most_workers=most_threads)
+    return thread_map(function, items, most_workers=most_workers)
 
 
 def check_shared(folder: Path) -> None:

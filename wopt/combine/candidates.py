@@ -42,7 +42,7 @@ class RandomOperators:
             dataset.domain = Domain(window)
         random = np.random.RandomState(self.seed)
         untrained = (self._operator(number, window, random) for number in islice(count(), most))
-        return spread_map(lambda operator: operator.train(dataset), untrained, most_threads=_workers(dataset))
+        return spread_map(lambda operator: operator.train(dataset), untrained, most_workers=_workers(dataset))
 
     def _operator(self, number: int, domain: Window, random: np.random.RandomState) -> WOperator:
         window = random_win(domain, self.points, self.include_center, random)

@@ -49,9 +49,7 @@ class ContextFeatures(OverOperators):
         maps, inner = tile.shared(self, lambda: self._maps(tile))
         rows, columns = tile.coordinates()
         positions = (rows - inner.origin[0]) * inner.shape[1] + columns - inner.origin[1]
-        planes, steps = maps.probabilities, inner.steps(self.offsets)
-        steps = (np.arange(len(planes))[:, None] * planes[0].size + steps).ravel()
-        features = [Values(Lookup(planes.ravel(), positions, steps)).data]
+        features = [Values(Lookup.in_planes(maps.probabilities, positions, inner.steps(self.offsets))).data]
         for counts, *sums in maps.sums:
             count = np.maximum(counts.take(positions), 1).astype(np.float32)
             features.append(np.array([each.take(positions) / count for each in sums], np.uint8))

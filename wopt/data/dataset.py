@@ -1,6 +1,7 @@
 """An Imageset in use: surveyed once, with as many pages kept in memory as the budget allows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -47,14 +48,12 @@ class Dataset(Imageset):
         self.domain: Any = None  # RAW features within this `Domain` are extracted once
         self._kept: dict[int, list[ExamplePage]] = {}
         self._room = self.reading.memory * 2**20 * _SHARE_FOR_PAGES * keep_pages
-        self._largest_page = 0
 
     @property
     def facts(self) -> list[PageFacts]:
         def gather() -> list[PageFacts]:
             palette = self.palette
-            pages = self._map(lambda page: facts_of(page, self.reading, palette), "Reading")
-            return list(chain.from_iterable(pages))
+            return list(self._map(lambda page: facts_of(page, self.reading, palette), "Reading"))
 
         return self.memo.get("facts", gather)
 
@@ -99,17 +98,12 @@ class Dataset(Imageset):
 
     def map(self, task: Task, function: Callable[[LabelledPage], Result], label: str) -> list[Result]:
         """Call `function` on each page, in threads."""
-        return list(chain.from_iterable(self._map(lambda page: function(self._labelled(page, task)), label)))
+        return list(self._map(self._on_labelled(task, function), label))
 
     def spread(self, task: Task, function: Callable[[LabelledPage], Result], label: str) -> Iterator[Result]:
         """As `map`, but lazily, and on a cluster if one is in use."""
-
-        def on_example(number: int) -> list[Result]:
-            return [function(self._labelled(page, task)) for page in self.pages_of(number)]
-
-        threads, per_task = self._affordable_workers(), pages_per_task(self._largest_page)
-        results = spread_map(on_example, range(len(self)), most_threads=threads, most_per_task=per_task)
-        return chain.from_iterable(track(results, label, len(self)))
+        anywhere = partial(spread_map, most_per_task=pages_per_task(self._largest_page))
+        return self._map(self._on_labelled(task, function), label, anywhere)
 
     def original_number(self, number: int) -> int:
         """An example's number in the set that this one is part of."""
@@ -125,15 +119,20 @@ class Dataset(Imageset):
         room = self._room + sum(page.nbytes for pages in list(self._kept.values()) for page in pages)
         return self.__dict__ | {"_examples": examples, "_kept": {}, "_room": room}
 
-    def _labelled(self, page: ExamplePage, task: Task) -> LabelledPage:
-        return LabelledPage(page, task, self.reading, self.region(page))
+    def _on_labelled(
+        self, task: Task, function: Callable[[LabelledPage], Result]
+    ) -> Callable[[ExamplePage], Result]:
+        return lambda page: function(LabelledPage(page, task, self.reading, self.region(page)))
 
-    def _map(self, function: Callable[[ExamplePage], Result], label: str) -> Iterable[list[Result]]:
+    def _map(
+        self, function: Callable[[ExamplePage], Result], label: str, mapper: Callable = thread_map
+    ) -> Iterator[Result]:
         def on_example(number: int) -> list[Result]:
             return [function(page) for page in self.pages_of(number)]
 
-        results = thread_map(on_example, range(len(self)), most_workers=self._affordable_workers())
-        return track(results, label, len(self))
+        workers = affordable_workers(self.reading, self._largest_page)
+        results = mapper(on_example, range(len(self)), most_workers=workers)
+        return chain.from_iterable(track(results, label, len(self)))
 
     def pages_of(self, number: int) -> Iterator[ExamplePage]:
         if number in self._kept:
@@ -150,13 +149,12 @@ class Dataset(Imageset):
             if kept and (size := sum(page.nbytes for page in kept)) <= self._room:
                 self._kept[number], self._room = kept, self._room - size
 
-    def _affordable_workers(self) -> int:
-        """Each worker holds a page or two. The largest file tells about how large they can be."""
-        if not self._largest_page:
-            source = max((example.input for example in self), key=_stored_bytes)
-            shape = source.shape if isinstance(source, np.ndarray) else read_header(source).shape
-            self._largest_page = max(1, int(np.prod(shape)))
-        return affordable_workers(self.reading, self._largest_page)
+    @cached_property
+    def _largest_page(self) -> int:
+        """In pixels. The largest file tells about how large the pages can be."""
+        source = max((example.input for example in self), key=_stored_bytes)
+        shape = source.shape if isinstance(source, np.ndarray) else read_header(source).shape
+        return max(1, int(np.prod(shape)))
 
 
 def _absolute(source: Any) -> Any:

@@ -63,7 +63,7 @@ class Method(Section, frozen=True, kw_only=True, tag_field="method"):
 
     def resolved(self, folder: Path) -> Self:
         """Checked as far as can be without data, and with the files that it names read from `folder`."""
-        raise NotImplementedError
+        return self
 
     def train(self, data: Training) -> Operator:
         raise NotImplementedError

@@ -2,8 +2,6 @@
 
 import logging
 from contextlib import closing
-from pathlib import Path
-from typing import Self
 
 import msgspec
 from msgspec.structs import replace
@@ -37,9 +35,6 @@ class NetworkMethod(Method, frozen=True, kw_only=True, tag="network"):
     @property
     def has_network(self) -> bool:
         return True
-
-    def resolved(self, folder: Path) -> Self:
-        return self
 
     def train(self, data: Training) -> Operator:
         from wopt.nets.network import hold_out

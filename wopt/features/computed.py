@@ -70,8 +70,7 @@ class ChannelExtractor(ComputedExtractor):
 
     def under_window(self, tile: Tile, planes: np.ndarray) -> Values:
         """Flattened planes of the padded tile, each read at the window's points."""
-        steps = np.arange(len(planes))[:, None] * planes.shape[1] + tile.steps(self.offsets)
-        return Values(Lookup(planes.ravel(), tile.positions, steps.ravel()))
+        return Values(Lookup.in_planes(planes, tile.positions, tile.steps(self.offsets)))
 
     def windows(self, tile: Tile, planes: np.ndarray) -> np.ndarray:
         """As `under_window`, in a new array of (planes, points, pixels)."""

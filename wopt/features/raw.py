@@ -105,9 +105,7 @@ def read_offsets(tile: Tile, offsets: np.ndarray) -> Table:
     steps = tile.steps(offsets)
     if isinstance(tile.pixels, Bitmap):
         return Bits(Lookup(tile.pixels.flat, tile.positions, steps))
-    channels = tile.channels
-    steps = (np.arange(len(channels))[:, None] * channels[0].size + steps).ravel()
-    return Values(Lookup(channels.ravel(), tile.positions, steps))
+    return Values(Lookup.in_planes(tile.channels, tile.positions, steps))
 
 
 def _keys(offsets: np.ndarray) -> np.ndarray:

@@ -15,6 +15,12 @@ class Lookup(NamedTuple):
     positions: np.ndarray
     steps: np.ndarray
 
+    @staticmethod
+    def in_planes(planes: np.ndarray, positions: np.ndarray, steps: np.ndarray) -> "Lookup":
+        """The same steps in each of these planes, flattened or not, one plane after another."""
+        every_step = (np.arange(len(planes))[:, None] * planes[0].size + steps).ravel()
+        return Lookup(planes.ravel(), positions, every_step)
+
 
 class Table:
     """Feature j is stored feature `columns[j]`, so that selecting features copies nothing.

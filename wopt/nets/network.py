@@ -70,7 +70,7 @@ class Network(Operator):
 
     @property
     def feed(self) -> Feed:
-        return Feed(self.task.input, self.channel, self.contrast, self.design.sees_tones)
+        return self._feed_for(self.task)
 
     def train(self, imageset: SetLike, *, session: Session | None = None, **reading: Any) -> Self:
         dataset = as_dataset(imageset, **reading)
@@ -80,14 +80,7 @@ class Network(Operator):
         """Afterwards, `record["recipe"]` has the settings that train the same network with no deadline."""
         from wopt.nets.loop import Loop
 
-        loop = Loop(
-            self.design,
-            self.training,
-            Feed(task.input, self.channel, self.contrast, self.design.sees_tones),
-            task,
-            training,
-            held,
-        )
+        loop = Loop(self.design, self.training, self._feed_for(task), task, training, held)
         self.weights = {name: each.cpu().numpy().copy() for name, each in _floats(loop.run(session)).items()}
         self.threshold = loop.threshold() if len(task.target.values) == 2 else 0.5
         self.bind(task)
@@ -150,6 +143,9 @@ class Network(Operator):
             outputs = self._quick_module(as_batch(window[None]))[0]
             own = Box(box.top - top - design.trim, box.left - left - design.trim, box.height, box.width)
             return outputs[:, *own.slices].nan_to_num(0, 1e30, -1e30).contiguous().cpu().numpy()
+
+    def _feed_for(self, task: Task) -> Feed:
+        return Feed(task.input, self.channel, self.contrast, self.design.sees_tones)
 
     def _at_positions(self, tile: Tile) -> np.ndarray:
         box, (rows, columns) = tile.box, tile.coordinates()

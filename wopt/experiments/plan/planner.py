@@ -3,8 +3,7 @@
 import logging
 import math
 import time
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -43,9 +42,6 @@ class AutoMethod(Method, frozen=True, kw_only=True, tag="auto"):
     @property
     def has_network(self) -> bool:
         return self.preset == "best"
-
-    def resolved(self, folder: Path) -> Self:
-        return self
 
     def train(self, data: Training) -> Operator:
         data = data._replace(first=data.whole, second=None)

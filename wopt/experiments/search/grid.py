@@ -1,7 +1,6 @@
 """A config with a `grid`, as the plain configs that it stands for."""
 
 import math
-from copy import deepcopy
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +32,8 @@ def read_variants(path: PathLike, **overrides: Any) -> list[Variant]:
         base = schema.convert(content, Config)
         grid = _checked({key: values for key, values in base.grid.items() if key not in fixed})
         every = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
-        variants = [Variant(each, _config(content, base, each, folder)) for each in every]
+        plain, defaults = content | {"grid": {}}, msgspec.to_builtins(base)
+        variants = [Variant(each, _config(plain, defaults, each, folder)) for each in every]
     except WoptError as error:
         raise WoptError(f"{path}: {error}") from None
     return [Variant(settings, config.overridden(**overrides)) for settings, config in variants]
@@ -58,11 +58,10 @@ def _checked(grid: dict[str, Any]) -> dict[str, list[Any]]:
     return grid
 
 
-def _config(content: dict[str, Any], base: Config, settings: dict[str, Any], folder: Path) -> Config:
-    content, defaults = deepcopy(content) | {"grid": {}}, msgspec.to_builtins(base)
+def _config(content: dict[str, Any], defaults: Any, settings: dict[str, Any], folder: Path) -> Config:
     try:
         for key in sorted(settings, key=len):  # a section before its own keys
-            content = _with(content, defaults, key.split("."), deepcopy(settings[key]))
+            content = _with(content, defaults, key.split("."), settings[key])
         return Config.of(content, folder)
     except WoptError as error:
         if not settings:
@@ -71,12 +70,12 @@ def _config(content: dict[str, Any], base: Config, settings: dict[str, Any], fol
 
 
 def _with(node: Any, default: Any, steps: list[str], value: Any) -> Any:
-    """The node, with the value at the end of these steps. What it lacks on the way is the default's."""
+    """A copy of the node, with the value at the end of these steps. What it lacks is the default's."""
     if not steps:
         return value
     step, *rest = steps
     if node is None:
-        node = deepcopy(default) or {}
+        node = default or {}
     if isinstance(node, str):  # short for a kind with no settings
         node = {"kind": node}
     if isinstance(node, dict):

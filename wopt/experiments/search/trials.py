@@ -49,7 +49,7 @@ def search(variants: list[Variant], settings: CrossValidation) -> tuple[Config, 
 
     every = [(variant, fold) for variant in range(len(variants)) for fold in range(len(folds))]
     # Here, one at a time: each trial has the whole memory budget and time limit, and uses every core.
-    trials = iter(track(spread_map(attempt, every, most_threads=1), "Cross-validating", len(every)))
+    trials = iter(track(spread_map(attempt, every, most_workers=1), "Cross-validating", len(every)))
     by_variant = [[next(trials) for _ in folds] for _ in variants]
     for fold in zip(*by_variant, strict=True):
         if len({trial.measures["pixels"] for trial in fold if not trial.problem}) > 1:

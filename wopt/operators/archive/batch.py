@@ -60,7 +60,7 @@ class Batch:
         attempts = spread_map(
             partial(self._attempt, outputs),
             jobs,
-            most_threads=affordable_workers(self.reading, largest),
+            most_workers=affordable_workers(self.reading, largest),
             most_per_task=pages_per_task(largest),
         )
         for job, done in zip(jobs, track(attempts, "Applying", len(jobs)), strict=True):
